@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+
+# Jobs inline bitcode that this build produces, so one Clang release compiles everything.
+set(USQL_LLVM_VERSION 19)
+set(CMAKE_C_COMPILER clang-${USQL_LLVM_VERSION} CACHE STRING "")
+set(CMAKE_CXX_COMPILER clang++-${USQL_LLVM_VERSION} CACHE STRING "")
+set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")
+
+project(usqlc VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/Settings.cmake)
+enable_testing()
+
+add_subdirectory(stdlib)
+add_subdirectory(runtime)
+add_subdirectory(frontend)
+add_subdirectory(codegen)
+add_subdirectory(tools)
+add_subdirectory(tests)

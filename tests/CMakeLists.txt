@@ -1,0 +1,17 @@
+add_library(usql_test_main OBJECT support/main.cpp)
+
+# usql_add_test(NAME SOURCES ... LIBRARIES ... [LABELS ...]): one doctest executable, run by CTest.
+function(usql_add_test name)
+  cmake_parse_arguments(TEST "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
+  add_executable(${name} ${TEST_SOURCES})
+  target_link_libraries(${name} PRIVATE usql_test_main ${TEST_LIBRARIES})
+  # Test bodies are long and cold: optimising them only slows the build.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS "${TEST_LABELS}")
+endfunction()
+
+add_subdirectory(stdlib)
+add_subdirectory(runtime)
+add_subdirectory(frontend)
