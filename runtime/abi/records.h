@@ -1,0 +1,148 @@
+// Records: the one form in which rows wait, in memory or on disk, and the stages that take them.
+//
+// A record is relocatable: it holds its strings and has no pointers. Records are packed with no alignment, and
+// kPadding bytes after any record can be read. Only generated code knows what a record's payload means.
+#pragma once
+
+#include "runtime/abi/job.h"
+
+namespace usql::rt {
+
+struct [[gnu::packed]] Record {
+  uint32_t size;  // Of the whole record.
+  uint32_t hash;  // Of the key that brings rows together; all of its bits are good.
+};
+
+// A key follows the header, and the payload follows the key. Keys compare as unsigned bytes, and none is a prefix
+// of another. The first `group_size` bytes are what `hash` covers: a join's key, or a window's PARTITION BY.
+struct [[gnu::packed]] KeyedRecord {
+  Record record;
+  uint32_t group_size;
+  uint32_t key_size;
+};
+
+// Where one worker writes records for one sink: a small buffer in its locals, which the sink empties.
+// Generated code writes at `cursor`, may overrun by kPadding bytes, and then advances `cursor`.
+struct RecordBuffer {
+  char* cursor;
+  char* limit;
+  class RecordWriter* writer;
+};
+
+struct RecordBatch {
+  const Record* const* records;
+  uint64_t count;
+};
+
+// Joined rows. A side with no match, and the side that a semijoin does not keep, is null.
+struct PairBatch {
+  const KeyedRecord* const* left;
+  const KeyedRecord* const* right;
+  uint64_t count;
+};
+
+enum class JoinKind : uint32_t {
+  kInner,
+  kLeftOuter,
+  kRightOuter,
+  kFullOuter,
+  kLeftSemi,
+  kLeftAnti,
+  kRightSemi,
+  kRightAnti,
+};
+
+// One side of a join, in a worker's locals. Once the other side is complete, `filter` may be a bit set of its
+// hashes: a row whose bit `hash & filter_mask` is clear matches nothing and need not be written.
+struct JoinInput {
+  RecordBuffer buffer;
+  const uint64_t* filter;
+  uint64_t filter_mask;
+};
+
+struct JoinOptions {
+  JoinKind kind;
+  // The rest of the ON condition, or null. With an empty key this is a nested loop.
+  bool (*matches)(WorkerState* worker, const KeyedRecord* left, const KeyedRecord* right);
+  uint64_t left_offset;  // Of each JoinInput.
+  uint64_t right_offset;
+};
+
+// The rows of one window partition, in order. `records` is null for a partition too large for memory, whose rows
+// usql_group_fetch reads in any order; such a row stays valid while up to `SortOptions::cursors` others are fetched.
+struct GroupBatch {
+  const KeyedRecord* const* records;
+  uint64_t count;
+  class PagedGroup* paged;
+};
+
+// Every sort key ends in 8 bytes of WorkerState::sequence, so no two are equal.
+struct SortOptions {
+  // 0: one order over all rows, in RecordBatches whose tasks follow that order. 1: a GroupBatch for each group.
+  uint32_t grouped;
+  uint32_t cursors;
+  uint64_t offset;         // Rows to skip; ungrouped only.
+  uint64_t limit;          // Rows to keep after those, in each group; UINT64_MAX for all.
+  uint64_t locals_offset;  // Of the RecordBuffer.
+};
+
+// The groups of an aggregate: an open-addressing index over dense entries. Generated code probes it itself, from
+// `slots[hash & slot_mask]` upward with wrap-around. An entry starts with its 32-bit hash; the rest is generated
+// code's, and may point into `arena`.
+struct GroupTable {
+  const uint32_t* slots;  // 0 for a free slot, else an entry's offset from `entries`.
+  uint64_t slot_mask;
+  char* entries;
+  // Set while so few rows find their group that generated code should not look, and send every row to `overflow`.
+  uint64_t bypass;
+  uint64_t rows_seen;  // Generated code adds the rows it has handled, now and then.
+  Arena* arena;
+  // Takes the rows for which the table has no room, as they came.
+  RecordBuffer overflow;
+  class GroupTableOwner* owner;
+};
+
+// Consecutive entries of a GroupTable.
+struct EntryBatch {
+  const char* entries;
+  uint64_t count;
+};
+
+struct AggregateOptions {
+  uint64_t entry_size;  // A multiple of 8.
+  // 0 where partial states cannot be merged: every row then takes the way through `overflow`.
+  uint32_t mergeable;
+  // 1 where there is no key: `merge` is then called at least once, with an empty batch if need be.
+  uint32_t global;
+  // Writes a state record for each entry.
+  void (*save)(WorkerState* worker, const EntryBatch* entries, RecordBuffer* out);
+  // Folds state records into a table, which must take them all.
+  void (*merge)(WorkerState* worker, GroupTable* table, const RecordBatch* states);
+  // Folds rows that overflowed into a table; those that find no room go to its `overflow` again.
+  void (*update)(WorkerState* worker, GroupTable* table, const RecordBatch* rows);
+  uint64_t locals_offset;  // Of the GroupTable.
+};
+
+extern "C" {
+
+// Empties the buffer into its sink, and leaves room for at least `size` bytes. Refuses a record over 256 MB.
+void usql_records_flush(RecordBuffer* buffer, uint64_t size);
+
+// Passes records straight on, as RecordBatches: the meeting point of a UNION ALL.
+Sink* usql_relay(Job* job, uint64_t locals_offset, Pipeline* pipeline);
+
+// Gives PairBatches. The side that is complete first is the build side; if both are, the smaller one.
+void usql_join(Job* job, const JoinOptions* options, Pipeline* pipeline, Sink** left, Sink** right);
+
+Sink* usql_sort(Job* job, const SortOptions* options, Pipeline* pipeline);
+const KeyedRecord* usql_group_fetch(PagedGroup* group, uint64_t index);
+
+// Gives EntryBatches.
+Sink* usql_aggregate(Job* job, const AggregateOptions* options, Pipeline* pipeline);
+// Adds an entry, zeroed but for its hash, and returns it; any pointer in the table may change. Returns null where
+// the table is full, and from then on always does, so that a group is either in the table or wholly in `overflow`.
+// A table that is being merged into, or is global, is never full.
+char* usql_group_insert(GroupTable* table, uint32_t hash);
+}
+
+}  // namespace usql::rt
