@@ -28,9 +28,21 @@ class Arena {
   // Never null, and aligned to 8 bytes. The kPadding bytes after the newest allocation may also be written.
   char* allocate(size_t size) {
     size = (size + 7) & ~size_t{7};
-    if (size > static_cast<size_t>(limit_ - cursor_)) [[unlikely]] grow(size);
+    if (size > static_cast<size_t>(limit_ - cursor_)) [[unlikely]]
+      grow(size);
     return std::exchange(cursor_, cursor_ + size);
   }
+
+  // Room for up to `size` bytes, of which `commit` keeps those before `end`. Nothing may be allocated in between.
+  char* reserve(size_t size) {
+    if (size > static_cast<size_t>(limit_ - cursor_)) [[unlikely]]
+      grow(size);
+    return cursor_;
+  }
+  void commit(const char* end) { cursor_ += (static_cast<size_t>(end - cursor_) + 7) & ~size_t{7}; }
+
+  // Enlarges an allocation, in place if it is the newest. `data` may be null if `size` is 0.
+  char* reallocate(char* data, size_t size, size_t new_size);
 
   template <class X, class... Arguments>
   X* make(Arguments&&... arguments) {
@@ -42,7 +54,8 @@ class Arena {
 
   // Frees all that was allocated since `mark`.
   void release(Mark mark) {
-    if (mark.limit != limit_) [[unlikely]] release_blocks(mark.limit);
+    if (mark.limit != limit_) [[unlikely]]
+      release_blocks(mark.limit);
     cursor_ = mark.cursor;
   }
 

@@ -1,0 +1,76 @@
+// The shortest text of a double or float: fmt finds the digits, and this file lays them out as .NET does.
+#include "stdlib/numbers/digits.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <string_view>
+
+namespace usql {
+namespace {
+
+char* write_text(char* out, std::string_view text) { return out + text.copy(out, text.size()); }
+
+// Opens a gap for the point after `whole` digits, which at most 16 follow.
+void insert_point(char* digits, int whole) {
+  std::memmove(digits + whole + 1, digits + whole, 16);
+  digits[whole] = '.';
+}
+
+template <class Real>
+char* lay_out(char* out, Real value, int most_whole_digits) {
+  if (value == 0) return write_text(out, "0");
+  if (std::isnan(value)) return write_text(out, "NaN");
+  *out = '-';
+  out += value < 0;
+  if (std::isinf(value)) return write_text(out, "Infinity");
+
+  const auto [digits, exponent] = shortest_digits(value);
+  char* end = write_integer(out, digits);
+  const int count = static_cast<int>(end - out);
+  const int whole = count + exponent;
+  if (whole > most_whole_digits || whole < -3) {
+    if (count > 1) {
+      insert_point(out, 1);
+      ++end;
+    }
+    end = write_text(end, whole > 0 ? "E+" : "E-");
+    const auto power = static_cast<uint64_t>(std::abs(whole - 1));
+    return write_digits(end, power, power < 100 ? 2 : 3);
+  }
+  if (exponent >= 0) {
+    std::memset(end, '0', 16);
+    return end + exponent;
+  }
+  if (whole > 0) {
+    insert_point(out, whole);
+    return end + 1;
+  }
+  write_text(out, "0.000");
+  return write_integer(out + 2 - whole, digits);
+}
+
+template <class Real>
+ShortestDigits find_digits(Real value) {
+  const auto found = fmt::detail::dragonbox::to_decimal(std::abs(value));
+  ShortestDigits result{found.significand, found.exponent};
+  for (; result.digits % 10 == 0; result.digits /= 10) ++result.exponent;
+  return result;
+}
+
+}  // namespace
+
+ShortestDigits shortest_digits(double value) { return find_digits(value); }
+ShortestDigits shortest_digits(float value) { return find_digits(value); }
+
+char* write_shortest(char* out, double value) { return lay_out(out, value, 15); }
+char* write_shortest(char* out, float value) { return lay_out(out, value, 7); }
+
+char* write_wide_integer(char* out, UInt128 value) {
+  if (value >> 64 == 0) return write_integer(out, static_cast<uint64_t>(value));
+  const auto last = static_cast<uint64_t>(value % kPowersOfTen[16]);
+  out = write_wide_integer(out, value / kPowersOfTen[16]);
+  return write_digits(write_digits(out, last / kPowersOfTen[8], 8), last % kPowersOfTen[8], 8);
+}
+
+}  // namespace usql

@@ -1,0 +1,64 @@
+// .NET's standard and custom date formats, read once and then used to write or to parse exactly.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stdlib/time/calendar.h"
+
+namespace usql {
+
+inline constexpr std::string_view kMonthNames[] = {"January",   "February", "March",    "April",
+                                                   "May",       "June",     "July",     "August",
+                                                   "September", "October",  "November", "December"};
+inline constexpr std::string_view kDayNames[] = {"Sunday",   "Monday", "Tuesday", "Wednesday",
+                                                 "Thursday", "Friday", "Saturday"};
+
+// One piece of a custom date or time span format: a run of one pattern letter, or literal text.
+struct FormatField {
+  char letter = '\0';  // Zero for a literal.
+  int32_t count = 0;
+  std::string literal;
+};
+
+// Resolves quotes, `\` and `%`. Characters outside `letters` are literals if `bare_literals`, and errors otherwise.
+std::optional<std::vector<FormatField>> split_format(std::string_view format, std::string_view letters,
+                                                     bool bare_literals);
+
+// Writes the field `f` or `F` for the ticks within a second.
+char* write_fraction(char* out, const FormatField& field, uint64_t ticks);
+
+// What a date's text says, before any DateTimeStyles apply.
+struct DateReading {
+  int64_t ticks = 0;
+  std::optional<int32_t> offset_minutes;
+  bool names_utc = false;  // The zone was "Z" or "GMT".
+  bool has_date = true;    // If not, `ticks` is a time of day.
+};
+
+// Reads any form that DateTime.Parse takes.
+bool read_date(std::string_view text, DateReading& result) noexcept;
+
+// Immutable, so workers may share one.
+class DateFormat {
+ public:
+  // An empty format is "G". `invariant` picks the invariant culture's standard formats. Throws FormatException.
+  explicit DateFormat(std::string_view format, bool invariant = false);
+
+  size_t max_size() const { return max_size_; }
+
+  // May write up to 32 bytes past the end that it returns. With an offset, `value` is a DateTimeOffset's clock time.
+  char* write(char* out, DateTime value, std::optional<int32_t> offset_minutes = {}) const noexcept;
+
+  // As ParseExact.
+  bool read(std::string_view text, bool allow_inner_white, DateReading& result) const noexcept;
+
+ private:
+  std::vector<FormatField> fields_;
+  size_t max_size_ = 0;
+  bool is_round_trip_ = false;
+  bool is_universal_ = false;
+};
+
+}  // namespace usql
