@@ -10,6 +10,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")
 project(usqlc VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Settings.cmake)
+include(cmake/Llvm.cmake)
 enable_testing()
 
 add_subdirectory(stdlib)

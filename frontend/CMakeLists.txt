@@ -1,0 +1,2 @@
+add_subdirectory(diagnostics)
+add_subdirectory(syntax)

@@ -38,9 +38,19 @@ class Sources {
     std::string name;
     std::string text;
     std::vector<uint32_t> line_starts;
+    // The characters before each block of bytes, so that a column costs the same however long its line is.
+    std::vector<uint32_t> characters_before_block;
   };
+
+  static uint32_t characters_before(const File& file, uint32_t offset);
 
   std::deque<File> files_;
 };
+
+inline constexpr size_t kMaxScriptBytes = size_t{64} << 20;
+
+// Adds the script at `path`: UTF-8, or UTF-16 with a byte order mark. Throws std::runtime_error if it cannot be read.
+// Invalid UTF-8 is kept: the parser tolerates it in comments and reports it elsewhere.
+uint32_t load_script(Sources& sources, const std::string& path);
 
 }  // namespace usql

@@ -1,0 +1,1 @@
+add_library(usql_diagnostics STATIC diagnostics.cpp source.cpp)

@@ -1,0 +1,13 @@
+add_library(usql_syntax STATIC
+  lexer.cpp
+  literals.cpp
+  parse_catalog.cpp
+  parse_expression.cpp
+  parse_lambda.cpp
+  parse_primary.cpp
+  parse_query.cpp
+  parse_statement.cpp
+  parser.cpp)
+target_link_libraries(usql_syntax PUBLIC usql_diagnostics PRIVATE icuuc)
+# Parsing takes no measurable time, and building variants under full optimisation does.
+target_compile_options(usql_syntax PRIVATE -O0)
