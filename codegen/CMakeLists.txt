@@ -1,0 +1,2 @@
+add_subdirectory(cxx)
+add_subdirectory(link)

@@ -1,2 +1,3 @@
 add_subdirectory(diagnostics)
 add_subdirectory(syntax)
+add_subdirectory(cxx)

@@ -1,0 +1,3 @@
+if(EXISTS ${PROJECT_SOURCE_DIR}/stdlib/library.h)
+  add_subdirectory(declare)
+endif()

@@ -1,0 +1,36 @@
+add_library(usql_modules STATIC modules.cpp)
+target_link_libraries(usql_modules PRIVATE usql_llvm)
+target_compile_options(usql_modules PRIVATE -O0)
+
+add_library(usql_marshal STATIC marshal.cpp)
+target_link_libraries(usql_marshal PUBLIC usql_stdlib)
+
+# The precompiled header is accepted only under the flags that it was built with.
+set(flags -std=c++20 -O2 -fPIE -ffp-contract=off -fno-math-errno -DFMT_HEADER_ONLY -Xclang -fmodules-validate-system-headers)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(usual_cpu x86-64-v3)
+else()
+  set(usual_cpu armv8-a)
+endif()
+
+set(headers ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/include)
+file(MAKE_DIRECTORY ${headers}/codegen/cxx)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${headers}/stdlib SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/marshal.h ${headers}/codegen/cxx/marshal.h SYMBOLIC)
+file(CONFIGURE OUTPUT ${headers}/precompiled.h CONTENT "#include <codegen/cxx/marshal.h>\n")
+
+set(pch ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/marshal.pch)
+add_custom_command(
+  OUTPUT ${pch}
+  COMMAND ${USQL_CLANG} ${flags} -march=${usual_cpu} -isystem ${headers} -isystem ${headers}/stdlib/include
+          -fpch-instantiate-templates -MD -MF marshal.d -x c++-header ${headers}/precompiled.h -o ${pch}
+  DEPFILE marshal.d
+  COMMENT "Precompiling the header for code-behind")
+add_custom_target(usql_pch DEPENDS ${pch})
+
+add_library(usql_code_behind STATIC code_behind.cpp)
+list(JOIN flags "\",\"" flag_list)
+target_compile_definitions(usql_code_behind PRIVATE "USQL_CODE_BEHIND_FLAGS=\"${flag_list}\"")
+target_compile_options(usql_code_behind PRIVATE -O0)
+target_link_libraries(usql_code_behind PRIVATE usql_cxx_reader usql_modules usql_process usql_clang)
+add_dependencies(usql_code_behind usql_pch usql_marshal)

@@ -1,0 +1,179 @@
+// Each file is parsed twice: alone, for its declarations, and then with the thunks that the script calls appended.
+// A precompiled header makes both cheap.
+#include "codegen/cxx/code_behind.h"
+
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Tooling/Tooling.h>
+#include <llvm/IR/Module.h>
+
+#include <map>
+#include <set>
+
+#include "codegen/cxx/modules.h"
+#include "codegen/link/installation.h"
+#include "codegen/link/process.h"
+#include "frontend/cxx/globals.h"
+#include "frontend/cxx/reader.h"
+
+namespace usql {
+namespace {
+
+class EmitModule : public clang::EmitLLVMOnlyAction {
+ public:
+  EmitModule(llvm::LLVMContext& context, std::unique_ptr<llvm::Module>& module)
+      : EmitLLVMOnlyAction(&context), module_(module) {}
+
+ private:
+  void EndSourceFileAction() override {
+    EmitLLVMOnlyAction::EndSourceFileAction();
+    module_ = takeModule();
+  }
+
+  std::unique_ptr<llvm::Module>& module_;
+};
+
+std::vector<std::string> with(std::vector<std::string> flags, std::initializer_list<std::string> more) {
+  flags.insert(flags.end(), more);
+  return flags;
+}
+
+std::string thunk_source(const std::string& symbol, const cxx::Member& member, const cxx::Callee& callee,
+                         size_t parameter_count) {
+  const size_t hidden = member.parameters.size() - callee.parameters.size();
+  const std::string name = member.name.substr(callee.is_constant ? strlen("get_") : 0);
+  const std::string function = '"' + (member.owner.empty() ? name : member.owner + "." + name) + '"';
+  std::string parameters = hidden ? ", void* usql_arena" : "";
+  std::vector<std::string> arguments, lenders;
+  for (size_t i = hidden; i < parameter_count; ++i) {
+    const std::string place = "usql_argument" + std::to_string(i);
+    const std::string& type = callee.parameters[i - hidden];
+    parameters += ", void* " + place;
+    arguments.push_back("::usql::marshal::read<" + type + ">(" + place + ", {" + function + ", \"" +
+                        member.parameters[i].name + "\"})");
+    if (member.parameters[i].type == "System.String" && type.find("basic_string_view") != std::string::npos) {
+      lenders.push_back("::usql::load<::usql::String>(" + place + ")");
+    }
+  }
+  // The arguments live until the end of the statement, so a result may point into them.
+  return "extern \"C\" [[gnu::always_inline]] void " + symbol + "(void* usql_result" + parameters + ") {\n" +
+         "  ::usql::marshal::Result{" + function + ", " +
+         (hidden ? "static_cast<::usql::Arena*>(usql_arena)" : "nullptr") + ", ::std::array<::usql::String, " +
+         std::to_string(lenders.size()) + ">{" + llvm::join(lenders, ", ") + "}}" + ".write(usql_result, " +
+         callee.name + (callee.is_constant ? "" : "(" + llvm::join(arguments, ", ") + ")") + ");\n}\n";
+}
+
+}  // namespace
+
+struct CodeBehind::File {
+  std::string path;
+  std::string text;
+  std::vector<std::string> flags;
+  std::optional<cxx::Unit> unit;
+  cxx::Reading reading;
+  std::map<std::string, std::string> thunks;
+};
+
+struct CodeBehind::Origin {
+  File& file;
+  const cxx::Callee& callee;
+  std::string symbol_stem;
+  std::optional<bool> has_writable_globals;
+};
+
+CodeBehind::CodeBehind(std::vector<std::string> source_paths, const std::vector<std::string>& include_folders,
+                       const std::string& cpu)
+    : paths_(std::move(source_paths)), flags_{USQL_CODE_BEHIND_FLAGS} {
+  const std::string headers = support_file("include");
+  flags_ = with(flags_, {"-march=" + cpu, "-isystem", headers, "-isystem", headers + "/stdlib/include", "-xc++"});
+  for (const std::string& folder : include_folders) flags_.push_back("--include-directory=" + folder);
+}
+
+CodeBehind::~CodeBehind() = default;
+
+bool CodeBehind::read() {
+  bool is_sound = true;
+  for (const std::string& path : paths_) {
+    std::optional<std::string> text = read_whole_file(path);
+    if (!text) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+    // Clang would read a leading - or @ as a flag or a response file.
+    File& file = *files_.emplace_back(new File{path.find_first_of("-@") == 0 ? "./" + path : path, std::move(*text)});
+    file.flags = with(flags_, {"-include-pch", support_file("marshal.pch")});
+    file.unit.emplace(file.path, file.text, file.flags);
+    // The precompiled header serves one processor, and only until a header changes.
+    if (!file.unit->was_parsed()) {
+      file.flags = with(flags_, {"-include", support_file("include/precompiled.h")});
+      file.unit.emplace(file.path, file.text, file.flags);
+    }
+    if (!file.unit->has_errors()) add_declarations(file);
+    llvm::errs() << file.unit->messages();
+    is_sound &= !file.unit->has_errors();
+  }
+  return is_sound;
+}
+
+void CodeBehind::add_declarations(File& file) {
+  file.reading = file.unit->read_code_behind();
+  // What a header declares is read again in each file that includes it.
+  for (const cxx::TypeDeclaration& type : file.reading.declarations.types) {
+    if (std::ranges::count(declarations_.types, type.name, &cxx::TypeDeclaration::name) == 0)
+      declarations_.types.push_back(type);
+  }
+  std::set<std::pair<std::string, std::vector<std::string>>> known;
+  for (const auto& origin : origins_) known.emplace(origin->callee.name, origin->callee.parameters);
+  for (const auto& [member, callee] : llvm::zip_equal(file.reading.declarations.members, file.reading.callees)) {
+    if (known.contains({callee.name, callee.parameters})) continue;
+    origins_.emplace_back(
+        new Origin{file, callee, "usql_user_" + member.name + "_" + std::to_string(origins_.size()) + "_"});
+    declarations_.members.push_back(member);
+  }
+}
+
+CodeBehind::Origin& CodeBehind::origin_of(const cxx::Member& member) const {
+  return *origins_.at(&member - declarations_.members.data());
+}
+
+std::string CodeBehind::thunk_for(const cxx::Member& member, size_t parameter_count) {
+  const Origin& origin = origin_of(member);
+  std::string symbol = origin.symbol_stem + std::to_string(parameter_count);
+  origin.file.thunks[symbol] = thunk_source(symbol, member, origin.callee, parameter_count);
+  return symbol;
+}
+
+std::unique_ptr<llvm::Module> CodeBehind::compile(llvm::LLVMContext& context) const {
+  std::vector<std::unique_ptr<llvm::Module>> modules;
+  for (const auto& file : files_) {
+    std::string text = file->text + "\n\n#line 1 \"<calls from the script>\"\n";
+    for (const auto& [symbol, source] : file->thunks) text += source;
+    // Optimising waits until the pipelines have been linked in. Warnings were printed by read().
+    const std::vector<std::string> flags = with(file->flags, {"-w", "-Xclang", "-disable-llvm-passes"});
+    std::unique_ptr<llvm::Module>& module = modules.emplace_back();
+    if (!clang::tooling::runToolOnCodeWithArgs(std::make_unique<EmitModule>(context, module), text, flags, file->path,
+                                               USQL_CLANG) ||
+        !module) {
+      throw std::runtime_error("cannot compile the script's calls to " + file->path);
+    }
+    // A file may have a `main` for trying its functions out; the job has its own.
+    if (llvm::Function* entry = module->getFunction("main"); entry && entry->use_empty()) entry->eraseFromParent();
+  }
+  return modules.empty() ? nullptr : merge_for_inlining(std::move(modules));
+}
+
+bool CodeBehind::has_writable_globals(const cxx::Member& member) const {
+  Origin& origin = origin_of(member);
+  if (!origin.has_writable_globals) {
+    std::vector<const clang::FunctionDecl*> definitions;
+    for (const auto& file : files_) llvm::append_range(definitions, file->reading.definitions);
+    origin.has_writable_globals = cxx::reaches_writable_global(*origin.callee.declaration, definitions);
+  }
+  return *origin.has_writable_globals;
+}
+
+std::vector<std::string> CodeBehind::included_files() const {
+  std::vector<std::string> paths = paths_;
+  for (const auto& file : files_) {
+    if (file->unit->was_parsed()) llvm::append_range(paths, file->unit->included_files());
+  }
+  return paths;
+}
+
+}  // namespace usql

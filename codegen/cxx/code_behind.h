@@ -1,0 +1,56 @@
+// The user's C++: read for its signatures before the script is checked, and compiled with thunks afterwards.
+#pragma once
+
+#include <memory>
+
+#include "frontend/cxx/declarations.h"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+}  // namespace llvm
+
+namespace usql {
+
+class CodeBehind {
+ public:
+  // With no sources it declares nothing, and costs nothing.
+  CodeBehind(std::vector<std::string> source_paths, const std::vector<std::string>& include_folders,
+             const std::string& cpu);
+  ~CodeBehind();
+
+  // Prints Clang's errors and warnings, and returns whether there was no error. Throws if a file cannot be read.
+  bool read();
+
+  // Free functions, public static members, constants and enums. A function outside any namespace has an empty owner.
+  // Where the result is a string or a container, the first parameter is an Arena. Members have no symbol.
+  const cxx::Declarations& declarations() const { return declarations_; }
+
+  // The symbol of a thunk for one of declarations().members. It takes only the first `parameter_count` of the
+  // member's `parameters`, hidden ones included; C++ defaults fill the rest.
+  std::string thunk_for(const cxx::Member& member, size_t parameter_count);
+
+  // The user's code and the thunks, ready to inline. Null where there are no sources. Throws std::runtime_error if
+  // they do not compile or link.
+  std::unique_ptr<llvm::Module> compile(llvm::LLVMContext& context) const;
+
+  bool has_writable_globals(const cxx::Member& member) const;
+
+  // The sources and the user's own headers.
+  std::vector<std::string> included_files() const;
+
+ private:
+  struct File;
+  struct Origin;
+
+  void add_declarations(File& file);
+  Origin& origin_of(const cxx::Member& member) const;
+
+  std::vector<std::string> paths_;
+  std::vector<std::string> flags_;
+  std::vector<std::unique_ptr<File>> files_;
+  cxx::Declarations declarations_;
+  std::vector<std::unique_ptr<Origin>> origins_;  // One for each member.
+};
+
+}  // namespace usql

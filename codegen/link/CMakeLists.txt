@@ -1,0 +1,24 @@
+# The start-up objects and archives of a static executable, wherever this system keeps them.
+function(usql_find_link_inputs variable)
+  foreach(name IN LISTS ARGN)
+    execute_process(COMMAND ${USQL_CLANG} -print-file-name=${name} OUTPUT_VARIABLE path OUTPUT_STRIP_TRAILING_WHITESPACE)
+    if(NOT IS_ABSOLUTE "${path}")
+      message(FATAL_ERROR "Jobs need ${name}; tools/build installs the package that has it")
+    endif()
+    file(REAL_PATH ${path} path)
+    string(APPEND quoted "\"${path}\", ")
+  endforeach()
+  set(${variable} ${quoted} PARENT_SCOPE)
+endfunction()
+
+usql_find_link_inputs(USQL_FIRST_OBJECTS crt1.o crti.o crtbeginT.o)
+usql_find_link_inputs(USQL_LAST_OBJECTS crtend.o crtn.o)
+usql_find_link_inputs(USQL_SYSTEM_ARCHIVES libpcre2-8.a libicuuc.a libicudata.a libdeflate.a libz.a libzstd.a libxxhash.a
+                      libstdc++.a libm.a libgcc.a libgcc_eh.a libc.a)
+configure_file(system_inputs.h.in system_inputs.h @ONLY)
+
+add_library(usql_process STATIC installation.cpp process.cpp)
+
+add_library(usql_link STATIC link.cpp)
+target_include_directories(usql_link PRIVATE ${PROJECT_BINARY_DIR})
+target_link_libraries(usql_link PUBLIC usql_process)

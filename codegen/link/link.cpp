@@ -1,0 +1,57 @@
+// Spawns lld, which takes from each archive only what the job reaches.
+#include "codegen/link/link.h"
+
+#include <algorithm>
+
+#include "codegen/link/installation.h"
+#include "codegen/link/process.h"
+#include "codegen/link/system_inputs.h"
+
+namespace usql {
+namespace {
+
+std::vector<std::string> search_folders(const UserLibraries& libraries) {
+  std::vector<std::string> folders = libraries.folders;
+  folders.emplace_back("/usr/local/lib");
+  for (const std::string archive : kSystemArchives) {
+    const std::string folder = archive.substr(0, archive.rfind('/'));
+    if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
+  }
+  return folders;
+}
+
+// The linker would read a leading @ or - as a response file or a flag.
+std::string as_operand(const std::string& path) { return path.starts_with('/') ? path : "./" + path; }
+
+}  // namespace
+
+bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries) {
+  TemporaryFile staged(output);
+  std::vector<std::string> command{kLinker,         "-static", "--eh-frame-hdr",
+                                   "--gc-sections", "-o",      as_operand(staged.path())};
+  command.insert(command.end(), std::begin(kFirstObjects), std::end(kFirstObjects));
+  command.push_back(as_operand(object));
+  // lld finds a symbol in any archive, whatever their order.
+  for (const char* archive : {"libusql_runtime.a", "libusql_thunks.a", "libusql_marshal.a", "libusql_stdlib.a"}) {
+    command.push_back(support_file(archive));
+  }
+  for (const std::string& folder : search_folders(libraries)) command.push_back("--library-path=" + as_operand(folder));
+  for (const std::string& name : libraries.names) command.push_back("--library=" + name);
+  command.insert(command.end(), std::begin(kSystemArchives), std::end(kSystemArchives));
+  command.insert(command.end(), std::begin(kLastObjects), std::end(kLastObjects));
+  if (run_program(command) != 0) return false;
+  staged.rename_to(output);
+  return true;
+}
+
+std::vector<std::string> library_candidates(const UserLibraries& libraries) {
+  std::vector<std::string> paths;
+  for (const std::string& folder : search_folders(libraries)) {
+    for (const std::string& name : libraries.names) {
+      paths.push_back(folder + "/" + (name.starts_with(':') ? name.substr(1) : "lib" + name + ".a"));
+    }
+  }
+  return paths;
+}
+
+}  // namespace usql

@@ -1,0 +1,21 @@
+// From a job's object file to its static executable.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace usql {
+
+// What -L and -l gave.
+struct UserLibraries {
+  std::vector<std::string> folders;
+  std::vector<std::string> names;
+};
+
+// Replaces `output` atomically. Returns false once the linker has printed why it failed; `output` is then untouched.
+bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries = {});
+
+// Every path at which the linker looks for one of the libraries.
+std::vector<std::string> library_candidates(const UserLibraries& libraries);
+
+}  // namespace usql
