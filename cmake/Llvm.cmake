@@ -16,3 +16,6 @@ target_link_libraries(usql_llvm INTERFACE ${USQL_LLVM_LIBRARY})
 add_library(usql_clang INTERFACE)
 target_link_libraries(usql_clang INTERFACE ${USQL_CLANG_LIBRARY} usql_llvm)
 target_compile_definitions(usql_clang INTERFACE USQL_CLANG="${USQL_CLANG}")
+
+# What jobs are built for unless --cpu says otherwise.
+set(USQL_DEFAULT_CPU x86-64-v3)

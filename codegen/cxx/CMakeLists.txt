@@ -7,11 +7,6 @@ target_link_libraries(usql_marshal PUBLIC usql_stdlib)
 
 # The precompiled header is accepted only under the flags that it was built with.
 set(flags -std=c++20 -O2 -fPIE -ffp-contract=off -fno-math-errno -DFMT_HEADER_ONLY -Xclang -fmodules-validate-system-headers)
-if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  set(usual_cpu x86-64-v3)
-else()
-  set(usual_cpu armv8-a)
-endif()
 
 set(headers ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/include)
 file(MAKE_DIRECTORY ${headers}/codegen/cxx)
@@ -22,7 +17,7 @@ file(CONFIGURE OUTPUT ${headers}/precompiled.h CONTENT "#include <codegen/cxx/ma
 set(pch ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/marshal.pch)
 add_custom_command(
   OUTPUT ${pch}
-  COMMAND ${USQL_CLANG} ${flags} -march=${usual_cpu} -isystem ${headers} -isystem ${headers}/stdlib/include
+  COMMAND ${USQL_CLANG} ${flags} -march=${USQL_DEFAULT_CPU} -isystem ${headers} -isystem ${headers}/stdlib/include
           -fpch-instantiate-templates -MD -MF marshal.d -x c++-header ${headers}/precompiled.h -o ${pch}
   DEPFILE marshal.d
   COMMENT "Precompiling the header for code-behind")

@@ -13,7 +13,7 @@ using cxx::Passing;
 constexpr std::string_view kIntroduction = R"(# The .NET library
 
 These are the types and members that a script can use. For anything else, write a function in
-[C++ code-behind](code-behind.md). `T0`, `T1` and so on are type parameters. Operators and conversions are not listed.
+C++ code-behind. `T0`, `T1` and so on are type parameters. Operators and conversions are not listed.
 
 The build generates this page from the declarations under `stdlib/`; `ninja -C build update_library_page` refreshes it.
 )";

@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# The Debian packages that the project needs, and a function that installs the missing ones. Other scripts source this.
+# shellcheck disable=SC2034
+
+BUILD_PACKAGES=(
+  cmake ninja-build ccache python3
+  clang-19 lld-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev libstdc++-12-dev
+  libfmt-dev libcli11-dev libfast-float-dev libicu-dev libpcre2-dev libxxhash-dev libdeflate-dev libzstd-dev zlib1g-dev
+  doctest-dev librapidcheck-dev
+)
+SANITIZER_PACKAGES=(libclang-rt-19-dev llvm-19)
+LINT_PACKAGES=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
+
+install_packages() {
+  local package missing=() as_root=()
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so install the equivalents of these yourself: $*" >&2
+    return
+  fi
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# configure FOLDER [CMAKE FLAGS]: installs what the build needs, and prepares a build folder if it is new.
+configure() {
+  install_packages "${BUILD_PACKAGES[@]}"
+  [[ -f $1/build.ninja ]] || cmake -S . -G Ninja -B "$@"
+}

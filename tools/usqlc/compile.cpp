@@ -1,0 +1,136 @@
+// The compiler: `usqlc build`, `check` and `explain`, as a list of passes.
+#include <llvm/TargetParser/X86TargetParser.h>
+#include <pthread.h>
+
+#include <cstdio>
+
+#include "codegen/cxx/code_behind.h"
+#include "frontend/syntax/parse.h"
+#include "tools/usqlc/cache.h"
+
+namespace usql {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Passes recurse over trees, whose depth the parser bounds. Only the pages that are touched cost memory.
+constexpr unsigned kStackBytes = 1U << 30;
+
+std::vector<std::string> code_paths(const Options& options) {
+  std::vector<std::string> paths;
+  if (fs::exists(options.script + ".cpp")) paths.push_back(options.script + ".cpp");
+  for (const std::string& path : options.code) {
+    if (!fs::is_regular_file(path)) throw UsageError("--code: there is no file '" + path + "'");
+    if (std::ranges::none_of(paths, [&](const std::string& other) { return fs::equivalent(path, other); }))
+      paths.push_back(path);
+  }
+  return paths;
+}
+
+class Compilation {
+ public:
+  explicit Compilation(const Options& options)
+      : options_(options), code_behind_(code_paths(options), options.include_folders, options.cpu) {}
+
+  // Each pass returns whether the next may run.
+  bool run() {
+    check_flags();
+    if (!parse()) return false;
+    if (options_.syntax_only) return true;
+    if (!code_behind_.read()) return false;
+    if (!plan()) return false;
+    if (options_.command != Options::Command::kBuild) return true;
+    return write_job(generate());
+  }
+
+  void print_diagnostics() {
+    std::fputs(diagnostics_.render().c_str(), stderr);
+    diagnostics_.truncate(0);
+  }
+
+ private:
+  void check_flags() const {
+    if (options_.cpu != "native" && llvm::X86::parseArchX86(options_.cpu, true) == llvm::X86::CK_None) {
+      throw UsageError("--cpu: there is no processor '" + options_.cpu + "'; try x86-64, x86-64-v3 or native");
+    }
+    for (const std::string& input : input_files()) {
+      std::error_code absent;
+      if (fs::equivalent(input, options_.output, absent)) throw UsageError("-o would overwrite " + input);
+    }
+  }
+
+  bool parse() {
+    script_ = parse_script(sources_, load_script(sources_, options_.script), diagnostics_);
+    return !diagnostics_.has_errors();
+  }
+
+  bool plan() { throw std::runtime_error("this build of usqlc stops after parsing; use check --syntax-only"); }
+
+  // An object file, or the IR as text.
+  std::string generate() { return {}; }
+
+  bool write_job(const std::string& code) {
+    print_diagnostics();
+    if (options_.emit_llvm && options_.output == "-")
+      return std::fwrite(code.data(), 1, code.size(), stdout) == code.size();
+    TemporaryFile file(options_.output);
+    file.write(code);
+    if (options_.emit_llvm) {
+      file.rename_to(options_.output);
+      return true;
+    }
+    list_inputs();
+    return link_job(file.path(), options_.output, options_.libraries);
+  }
+
+  // Some are there only in that a file at that path would change the job.
+  std::vector<std::string> input_files() const {
+    std::vector<std::string> paths = code_behind_.included_files();
+    paths.insert(paths.end(), {options_.script, options_.script + ".cpp"});
+    std::ranges::copy(library_candidates(options_.libraries), std::back_inserter(paths));
+    return paths;
+  }
+
+  void list_inputs() const {
+    if (options_.inputs_list.empty()) return;
+    std::string list;
+    for (const std::string& path : input_files()) list += kFileInput + path + '\0';
+    for (const auto& [name, value] : options_.parameters) list += kParameterInput + name + '\0';
+    TemporaryFile file(options_.inputs_list);
+    file.write(list);
+    file.rename_to(options_.inputs_list);
+  }
+
+  const Options& options_;
+  Sources sources_;
+  Diagnostics diagnostics_{sources_};
+  ast::Script script_;
+  CodeBehind code_behind_;
+};
+
+int compile(const Options& options) {
+  // Never destroyed: the process is about to end, and freeing Clang's and LLVM's graphs takes time.
+  static auto& compilation = *new Compilation(options);
+  const bool succeeded = compilation.run();
+  compilation.print_diagnostics();
+  return succeeded ? 0 : kScriptAtFault;
+}
+
+}  // namespace
+}  // namespace usql
+
+int main(int argc, char** argv) {
+  std::function<int()> body = [&] { return usql::with_options(argc, argv, usql::compile); };
+  const auto run_and_exit = [](void* function) -> void* {
+    const int status = (*static_cast<decltype(body)*>(function))();
+    std::fflush(nullptr);
+    std::_Exit(status);
+  };
+  pthread_attr_t attributes;
+  pthread_t thread;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, usql::kStackBytes);
+  // Under a tight limit on address space, the main thread's stack still serves all but the deepest scripts.
+  if (pthread_create(&thread, &attributes, run_and_exit, &body) != 0) run_and_exit(&body);
+  pthread_join(thread, nullptr);
+}

@@ -1,0 +1,49 @@
+// The command that users type. It runs cached jobs, and leaves all compiling to the program in compile.cpp.
+#include <fcntl.h>
+
+#include "codegen/link/installation.h"
+#include "tools/usqlc/cache.h"
+
+namespace usql {
+namespace {
+
+std::vector<std::string> joined(std::initializer_list<std::vector<std::string>> parts) {
+  std::vector<std::string> words;
+  for (const std::vector<std::string>& part : parts) words.insert(words.end(), part.begin(), part.end());
+  return words;
+}
+
+int run(const Options& options) {
+  // The script is read twice, which a pipe does not allow.
+  if (!std::filesystem::is_regular_file(options.script)) throw UsageError("run needs its script in an ordinary file");
+  const JobCache cache(options);
+  int job = cache.open_job();
+  if (job < 0) {
+    TemporaryFile built(cache.neighbour()), inputs(cache.neighbour());
+    const int status = run_program(joined({{installed_path(kCompilerPath), "build"},
+                                           options.build_arguments(),
+                                           options.parameter_arguments(),
+                                           {"-o", built.path(), "--inputs-list", inputs.path()}}));
+    if (status > kWrongUsage) throw std::runtime_error("the compiler ended with status " + std::to_string(status));
+    if (status != 0) return status;
+    job = open(built.path().c_str(), O_RDONLY | O_CLOEXEC);
+    cache.keep(built, inputs);
+  }
+  become_program(job, joined({{options.script, "--data-root", options.data_root},
+                              options.parameter_arguments(),
+                              options.job_arguments}));
+}
+
+}  // namespace
+}  // namespace usql
+
+int main(int argc, char** argv) {
+  using namespace usql;
+  return with_options(argc, argv, [&](const Options& options) {
+    if (options.command == Options::Command::kRun) return run(options);
+    const std::string compiler = installed_path(kCompilerPath);
+    const int descriptor = open(compiler.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot run " + compiler);
+    become_program(descriptor, {argv, argv + argc});
+  });
+}

@@ -1,0 +1,119 @@
+// Declares the commands and their flags.
+#include "tools/usqlc/options.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <optional>
+
+namespace usql {
+namespace {
+
+void add_repeated(CLI::App& command, const char* flag, const char* value_name, std::vector<std::string>& values,
+                  const char* help) {
+  command.add_option(flag, values, help)->type_name(value_name)->allow_extra_args(false)->take_all();
+}
+
+void add_build_flags(CLI::App& command, Options& options, std::vector<std::string>& parameters) {
+  command.option_defaults()->take_last();
+  command.add_option("SCRIPT", options.script, "The script; SCRIPT.cpp beside it is its code-behind")->type_name("");
+  command.add_option("--data-root", options.data_root, "What / means in the script; default: the current folder")
+      ->type_name("DIR");
+  add_repeated(command, "--param", "NAME=VALUE", parameters, "Sets DECLARE EXTERNAL @NAME; for build, its default");
+  add_repeated(command, "--code", "FILE.cpp", options.code, "More C++ code-behind");
+  add_repeated(command, "-I", "DIR", options.include_folders, "A folder of headers for the code-behind");
+  add_repeated(command, "-L", "DIR", options.libraries.folders, "A folder of static libraries");
+  add_repeated(command, "-l", "NAME", options.libraries.names, "Links libNAME.a into the job");
+  command.add_option("--cpu", options.cpu, "The oldest processor to run on, or native; default: " USQL_DEFAULT_CPU)
+      ->type_name("NAME");
+  command.add_flag("--no-optimize", options.no_optimize)->group("");
+}
+
+// Nothing once help has been printed.
+std::optional<Options> parse(int argc, char** argv) {
+  Options options{.cpu = USQL_DEFAULT_CPU};
+  std::vector<std::string> parameters;
+  CLI::App app("Compiles a U-SQL script and its C++ code-behind to one native executable.", "usqlc");
+  app.set_version_flag("--version", "usqlc " USQL_VERSION);
+  app.require_subcommand(0, 1);
+  // In the order of Options::Command.
+  const std::array commands{app.add_subcommand("run", "Compile (cached), then run; other flags go to the job"),
+                            app.add_subcommand("build", "Write one self-contained executable"),
+                            app.add_subcommand("check", "Report errors only; opens no data file"),
+                            app.add_subcommand("explain", "Show the pipelines, and what was pruned and pushed down")};
+  const auto [run, build, check, explain] = commands;
+  for (CLI::App* command : commands) add_build_flags(*command, options, parameters);
+  build->add_option("-o,--output", options.output, "The executable")->type_name("JOB")->required();
+  build->add_flag("--emit-llvm", options.emit_llvm, "Write the optimised IR instead; -o - prints it");
+  build->add_option("--inputs-list", options.inputs_list)->group("");
+  check->add_flag("--syntax-only", options.syntax_only, "Stop after parsing");
+  run->allow_extras()->set_help_flag();
+  const CLI::Option* job_help =
+      run->add_flag("-h,--help")->description("This text, or after SCRIPT, the job's flags and parameters");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what());
+  }
+  const auto* chosen = std::ranges::find_if(commands, [](const CLI::App* command) { return command->parsed(); });
+  if (chosen == commands.end()) throw UsageError("give a command: run, build, check or explain");
+  options.command = static_cast<Options::Command>(chosen - commands.begin());
+  if (*job_help && options.script.empty()) {
+    std::cout << app.help();
+    return std::nullopt;
+  }
+  if (const std::string fault = CLI::ExistingFile(options.script); !fault.empty()) {
+    throw UsageError(options.script.empty() ? "give a script" : "there is no script '" + options.script + "'");
+  }
+
+  options.job_arguments = run->remaining();
+  if (*job_help) options.job_arguments.emplace_back("--help");
+  for (const std::string& parameter : parameters) {
+    const size_t equals = parameter.find('=');
+    if (equals == 0 || equals == std::string::npos)
+      throw UsageError("--param takes NAME=VALUE, not '" + parameter + "'");
+    options.parameters[parameter.substr(0, equals)] = parameter.substr(equals + 1);
+  }
+  return options;
+}
+
+}  // namespace
+
+std::vector<std::string> Options::build_arguments() const {
+  std::vector<std::string> words{script.starts_with('-') ? "./" + script : script, "--data-root", data_root, "--cpu",
+                                 cpu};
+  const auto add = [&](const char* flag, const std::vector<std::string>& values) {
+    for (const std::string& value : values) words.insert(words.end(), {flag, value});
+  };
+  add("--code", code);
+  add("-I", include_folders);
+  add("-L", libraries.folders);
+  add("-l", libraries.names);
+  if (no_optimize) words.emplace_back("--no-optimize");
+  return words;
+}
+
+std::vector<std::string> Options::parameter_arguments() const {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : parameters) words.insert(words.end(), {"--param", name + "=" + value});
+  return words;
+}
+
+int with_options(int argc, char** argv, const std::function<int(const Options&)>& body) {
+  try {
+    const std::optional<Options> options = parse(argc, argv);
+    return options ? body(*options) : 0;
+  } catch (const UsageError& error) {
+    std::cerr << "usqlc: error: " << error.what() << "\nTry 'usqlc --help'.\n";
+    return kWrongUsage;
+  } catch (const std::exception& error) {
+    std::cerr << "usqlc: error: " << error.what() << "\n";
+    return kScriptAtFault;
+  }
+}
+
+}  // namespace usql
