@@ -9,5 +9,3 @@ add_library(usql_syntax STATIC
   parse_statement.cpp
   parser.cpp)
 target_link_libraries(usql_syntax PUBLIC usql_diagnostics PRIVATE icuuc)
-# Parsing takes no measurable time, and building variants under full optimisation does.
-target_compile_options(usql_syntax PRIVATE -O0)
