@@ -1,2 +1,8 @@
-file(GLOB_RECURSE runtime_sources CONFIGURE_DEPENDS *.cpp)
-add_library(usql_runtime STATIC ${runtime_sources})
+file(GLOB_RECURSE USQL_RUNTIME_SOURCES CONFIGURE_DEPENDS *.cpp)
+add_library(usql_runtime STATIC ${USQL_RUNTIME_SOURCES})
+
+# Jobs are static, so these are the archives.
+find_library(USQL_ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(USQL_DEFLATE_ARCHIVE libdeflate.a REQUIRED)
+find_library(USQL_ZSTD_ARCHIVE libzstd.a REQUIRED)
+target_link_libraries(usql_runtime PUBLIC usql_stdlib ${USQL_ZLIB_ARCHIVE} ${USQL_DEFLATE_ARCHIVE} ${USQL_ZSTD_ARCHIVE})

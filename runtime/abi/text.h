@@ -41,14 +41,28 @@ struct TextBatch {
   const uint32_t* separators;
   uint64_t row_count;
   const Slot* file_values;  // One for each of InputFiles::columns.
-  struct TextContext* context;
+  class TextContext* context;
+  // The rest is the runtime's own. A row's last separator may be the LF of a CR LF: its last field then ends one
+  // byte earlier. This is CR where that can be so, and otherwise a byte that UTF-8 never holds.
+  char dropped_before_row_end;
+  bool has_escapes;
+  uint32_t null_escape_size;
 };
 
 // One worker's pending output, in its locals.
 struct TextBuffer {
   char* cursor;
   char* limit;
-  struct TextWriter* writer;
+  class TextWriter* writer;
+  // The rest is the runtime's own. All of TextBuffer is set on every worker when usql_text_output returns.
+  struct Separator {
+    char bytes[4];
+    uint32_t size;
+  };
+  Separator delimiter;
+  Separator row_end;
+  uint32_t null_escape_size;
+  uint32_t date_time_size;  // The most that dateTimeFormat can give.
 };
 
 // A job links one only if it names such an encoding. Null means UTF-8.
@@ -66,6 +80,7 @@ void usql_text_scan(Job* job, const InputFiles* files, const TextOptions* option
 
 // Converts the field between two separators into `*value`, which has the layout of `type`, and returns true; or
 // returns false for null. `text` is batch->text; `type` and `flags` are constants. Throws for a bad field.
+// `separators` points to the field's own two, that is, to batch->separators + r * N + column.
 bool usql_text_read(WorkerState* worker, const TextBatch* batch, const char* text, const uint32_t* separators,
                     uint32_t column, ScalarType type, uint32_t flags, void* value);
 

@@ -1,0 +1,74 @@
+// The C++ type behind each ScalarType.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "runtime/abi/job.h"
+#include "stdlib/numbers/decimal.h"
+#include "stdlib/text/bytes.h"
+
+namespace usql::rt {
+
+constexpr bool is_integer(ScalarType type) { return type >= ScalarType::kByte && type <= ScalarType::kULong; }
+constexpr bool is_real(ScalarType type) { return type >= ScalarType::kFloat && type <= ScalarType::kDecimal; }
+// These are null by themselves, with no Nullable around them.
+constexpr bool is_reference(ScalarType type) { return type == ScalarType::kString || type == ScalarType::kBytes; }
+
+constexpr bool is_signed_integer(ScalarType type) {
+  return type == ScalarType::kSByte || type == ScalarType::kShort || type == ScalarType::kInt ||
+         type == ScalarType::kLong;
+}
+
+USQL_INLINE constexpr size_t size_of(ScalarType type) {
+  switch (type) {
+    case ScalarType::kBool:
+    case ScalarType::kByte:
+    case ScalarType::kSByte: return 1;
+    case ScalarType::kShort:
+    case ScalarType::kUShort:
+    case ScalarType::kChar: return 2;
+    case ScalarType::kInt:
+    case ScalarType::kUInt:
+    case ScalarType::kFloat: return 4;
+    case ScalarType::kLong:
+    case ScalarType::kULong:
+    case ScalarType::kDouble:
+    case ScalarType::kDateTime: return 8;
+    default: return 16;
+  }
+}
+
+// An integer or a char, extended by its sign or by zeros.
+USQL_INLINE inline int64_t load_integer(ScalarType type, const void* value) {
+  const bool is_signed = is_signed_integer(type);
+  switch (size_of(type)) {
+    case 1: return is_signed ? int64_t{load<int8_t>(value)} : int64_t{load<uint8_t>(value)};
+    case 2: return is_signed ? int64_t{load<int16_t>(value)} : int64_t{load<uint16_t>(value)};
+    case 4: return is_signed ? int64_t{load<int32_t>(value)} : int64_t{load<uint32_t>(value)};
+    default: return load<int64_t>(value);
+  }
+}
+
+// Returns false if the type cannot hold the number. An unsigned type takes no minus sign, not even before 0.
+USQL_INLINE inline bool store_integer(ScalarType type, int64_t number, bool has_minus, void* value) {
+  std::memcpy(value, &number, size_of(type));
+  return load_integer(type, value) == number && (is_signed_integer(type) || !has_minus);
+}
+
+// mantissa / 10^scale, for a scale of at most 15. Where both are exact in a binary type, the one rounding of the
+// division gives the nearest value; otherwise this returns false.
+USQL_INLINE inline bool store_real(ScalarType type, int64_t mantissa, uint32_t scale, void* value) {
+  if (type == ScalarType::kDecimal) {
+    store(value, Decimal{mantissa, scale});
+    return true;
+  }
+  if (type == ScalarType::kDouble) {
+    store(value, static_cast<double>(mantissa) / kRealPowersOfTen[scale]);
+    return true;
+  }
+  store(value, static_cast<float>(mantissa) / static_cast<float>(kRealPowersOfTen[scale]));
+  return magnitude(mantissa) <= uint64_t{1} << 24 && scale <= 10;
+}
+
+}  // namespace usql::rt

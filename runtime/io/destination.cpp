@@ -1,0 +1,286 @@
+// One file, written as pieces arrive; or many, which collect rows in memory and are open only while they are written,
+// so that there may be more of them than file descriptors.
+#include "runtime/io/destination.h"
+
+#include <fcntl.h>
+
+#include <unordered_map>
+#include <unordered_set>
+
+#include "runtime/formats/text/convert.h"
+#include "runtime/io/compression.h"
+#include "runtime/job/job.h"
+#include "stdlib/numbers/digits.h"
+#include "stdlib/text/bytes.h"
+#include "stdlib/time/calendar.h"
+
+namespace usql::rt {
+
+struct NamedFile {
+  std::string target;
+  std::string staged;
+  std::string pending;
+};
+
+namespace {
+
+// The disk starts on the file after each such stretch, so that little is left for the commit to wait for.
+constexpr uint64_t kWritebackStep = uint64_t{16} << 20;
+constexpr size_t kLargestPending = size_t{256} << 10;
+constexpr uint64_t kLargestPendingTotal = uint64_t{64} << 20;
+constexpr std::string_view kFirstPartNumber = "0000000";
+
+// Transcodes, then compresses.
+class Encoder {
+ public:
+  explicit Encoder(Encoding encoding) : converter_(encoding.open()) {}
+
+  // The result is `text` itself or lies in `out`.
+  std::string_view encode(std::string_view text, const std::string& target, std::string& out) {
+    const Compression compression = compression_of(target);
+    if (converter_ != nullptr) {
+      std::string& converted = compression == Compression::kNone ? out : scratch_;
+      converted.clear();
+      try {
+        converter_->encode(text, converted);
+      } catch (const std::runtime_error& error) {
+        throw JobError(concat(printable(target), ": error: ", error.what()));
+      }
+      text = converted;
+    }
+    if (compression == Compression::kNone) return text;
+    if (std::exchange(compression_, compression) != compression) compressor_ = make_compressor(compression);
+    compressor_->compress(text, out);
+    return out;
+  }
+
+ private:
+  std::unique_ptr<Converter> converter_;
+  Compression compression_ = Compression::kNone;
+  std::unique_ptr<Compressor> compressor_;
+  std::string scratch_;
+};
+
+File open_staged(const std::string& staged, const std::string& target) {
+  File file = File::try_open(staged, O_WRONLY | O_APPEND);
+  if (!file.is_open()) fail_on_file(target, "write");
+  file.show_as(target);
+  return file;
+}
+
+class SingleFile final : public Destination {
+ public:
+  SingleFile(Job& job, const std::string& target, Encoding encoding, std::string header)
+      : target_(target), staged_(job.commit().stage(target)), encoding_(encoding), encoders_(job.worker_count()) {
+    std::string scratch;
+    // Even an empty compressed file needs a member.
+    header_ = encoders_.front().emplace(encoding).encode(header, target_, scratch);
+    is_encoded_ = !encoding.is_utf8() || compression_of(target_) != Compression::kNone;
+  }
+
+  void prepare(Worker& worker, Piece& piece) override {
+    if (!is_encoded_) return;
+    std::optional<Encoder>& encoder = encoders_[worker.index];
+    if (!encoder) encoder.emplace(encoding_);
+    encoder->encode(piece.view(), target_, piece.encoded);
+  }
+
+  void write(const Piece& piece) override {
+    const std::string_view bytes = is_encoded_ ? piece.encoded : piece.view();
+    open().write(bytes);
+    unsent_ += bytes.size();
+    if (unsent_ < kWritebackStep) return;
+    unsent_ = 0;
+    if (!file_.is_volatile()) sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  }
+
+  void finish() override {
+    open();
+    file_ = {};
+    encoders_.clear();
+  }
+
+ private:
+  const File& open() {
+    if (file_.is_open()) return file_;
+    file_ = open_staged(staged_, target_);
+    file_.write(header_);
+    return file_;
+  }
+
+  std::string target_;
+  std::string staged_;
+  Encoding encoding_;
+  std::vector<std::optional<Encoder>> encoders_;
+  std::string header_;
+  bool is_encoded_ = false;
+  File file_;
+  uint64_t unsent_ = 0;
+};
+
+void append_date_part(const Placeholder& placeholder, DateTime value, std::string& path) {
+  const CivilDate date = civil_from_ticks(value.ticks());
+  const int32_t second = second_of_day(value.ticks());
+  const int32_t parts[] = {date.year, date.month, date.day, second / 3600, second / 60 % 60, second % 60};
+  const std::string digits = std::to_string(parts[date_part_of(placeholder)]);
+  path.append(placeholder.format.size() - std::min(placeholder.format.size(), digits.size()), '0');
+  path += digits;
+}
+
+template <class Integer>
+void append_integer(const Slot& value, std::string& path) {
+  path += std::to_string(load<Integer>(&value));
+}
+
+void append_value(const Placeholder& placeholder, const Column& column, const Slot& value, std::string& path) {
+  const auto refuse = [&column](const std::string& what) {
+    fail("the column ", column.name, " names an output file, so it cannot be ", what);
+  };
+  if (is_null(column, value)) refuse("null");
+  switch (column.type) {
+    case ScalarType::kByte: return append_integer<uint8_t>(value, path);
+    case ScalarType::kSByte: return append_integer<int8_t>(value, path);
+    case ScalarType::kShort: return append_integer<int16_t>(value, path);
+    case ScalarType::kUShort: return append_integer<uint16_t>(value, path);
+    case ScalarType::kInt: return append_integer<int32_t>(value, path);
+    case ScalarType::kUInt: return append_integer<uint32_t>(value, path);
+    case ScalarType::kLong: return append_integer<int64_t>(value, path);
+    case ScalarType::kULong: return append_integer<uint64_t>(value, path);
+    case ScalarType::kDateTime:
+      if (!placeholder.is_date_part()) refuse("a DateTime with no format, such as :yyyy");
+      return append_date_part(placeholder, load<DateTime>(&value), path);
+    case ScalarType::kString: {
+      const std::string_view text = load<String>(&value).view();
+      if (text.empty()) refuse("empty");
+      if (text == ".." || text.find_first_of(std::string_view("/\\\0", 3)) != std::string_view::npos) {
+        refuse(concat("'", text, "'"));
+      }
+      path += text;
+      return;
+    }
+    default: refuse(concat("of type ", type_name(column)));
+  }
+}
+
+// Puts the values of a row, where there are any, in place of the placeholders.
+void build_path(const Location& location, std::span<const Column> columns, const Slot* values, std::string& path) {
+  path = location.base == "." ? "" : location.base;
+  for (const PathPattern& step : location.steps) {
+    if (!path.empty() && !path.ends_with('/')) path += '/';
+    const size_t begin = path.size();
+    path += step.literals.front();
+    for (size_t index = 0; index < step.placeholders.size(); ++index) {
+      const Placeholder& placeholder = step.placeholders[index];
+      const auto column = std::ranges::find(columns, placeholder.name, &Column::name);
+      if (column != columns.end()) {
+        append_value(placeholder, *column, values[column - columns.begin()], path);
+      } else if (placeholder.is_wildcard()) {
+        path += kFirstPartNumber;
+      } else {
+        fail("the path has the placeholder {", placeholder.name, "}, but the output was built with no such column");
+      }
+      path += step.literals[index + 1];
+    }
+    const std::string_view name = std::string_view(path).substr(begin);
+    if (name == "." || name == ".." || name.starts_with(kHiddenPrefix)) {
+      fail("an output cannot be named '", name, "', as it is in '", path, "'");
+    }
+  }
+}
+
+class NamedFiles final : public Destination {
+ public:
+  NamedFiles(Job& job, Location location, std::span<const Column> columns, Encoding encoding, std::string header)
+      : job_(job),
+        location_(std::move(location)),
+        columns_(columns.begin(), columns.end()),
+        encoder_(encoding),
+        header_(std::move(header)),
+        pending_limit_(std::min(kLargestPendingTotal, job.options().memory / 16)),
+        lanes_(job.worker_count()) {}
+
+  NamedFile* route(Worker& worker, const Slot* values) override {
+    Lane& lane = lanes_[worker.index];
+    build_path(location_, columns_, values, lane.path);
+    if (lane.last != nullptr && lane.last->target == lane.path) return lane.last;
+    if (const auto known = lane.known.find(lane.path); known != lane.known.end()) return lane.last = known->second;
+    const std::lock_guard lock(mutex_);
+    NamedFile& file = files_[lane.path];
+    if (file.staged.empty()) file = {lane.path, job_.commit().stage(lane.path), header_};
+    return lane.last = lane.known[file.target] = &file;
+  }
+
+  void write(const Piece& piece) override {
+    for (size_t index = 0; index < piece.segments.size(); ++index) {
+      const auto [begin, file] = piece.segments[index];
+      const size_t end = index + 1 < piece.segments.size() ? piece.segments[index + 1].begin : piece.size;
+      file->pending += piece.view().substr(begin, end - begin);
+      pending_total_ += end - begin;
+      waiting_.insert(file);
+      if (file->pending.size() >= kLargestPending) flush(*file);
+    }
+    if (pending_total_ > pending_limit_) finish();
+  }
+
+  void finish() override {
+    for (NamedFile* file : std::exchange(waiting_, {})) flush(*file);
+    pending_total_ = 0;
+  }
+
+ private:
+  struct alignas(64) Lane {
+    std::string path;
+    NamedFile* last = nullptr;
+    std::unordered_map<std::string_view, NamedFile*> known;
+  };
+
+  void flush(NamedFile& file) {
+    if (file.pending.empty()) return;
+    open_staged(file.staged, file.target).write(encoder_.encode(file.pending, file.target, scratch_));
+    pending_total_ -= std::min<uint64_t>(pending_total_, file.pending.size());
+    std::string().swap(file.pending);
+  }
+
+  Job& job_;
+  Location location_;
+  std::vector<Column> columns_;
+  Encoder encoder_;
+  std::string header_;
+  std::string scratch_;
+  uint64_t pending_limit_;
+  uint64_t pending_total_ = 0;
+  std::unordered_set<NamedFile*> waiting_;
+  std::vector<Lane> lanes_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, NamedFile> files_;
+};
+
+class Nowhere final : public Destination {
+  void write(const Piece&) override {}
+  void finish() override {}
+};
+
+}  // namespace
+
+std::unique_ptr<Destination> open_single_file(Job& job, const std::string& path, Encoding encoding,
+                                              std::string header) {
+  return std::make_unique<SingleFile>(job, path, encoding, std::move(header));
+}
+
+std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files, Encoding encoding,
+                                              std::string header) {
+  if (files.enabled == 0) return std::make_unique<Nowhere>();
+  Location location = job.paths().locate(files.path);
+  if (location.steps.empty() || files.path.view().ends_with('/') || files.path.view().ends_with('\\')) {
+    fail("the output path '", files.path.view(), "' names a folder, not a file");
+  }
+  if (files.column_count != 0) {
+    return std::make_unique<NamedFiles>(job, std::move(location), std::span(files.columns, files.column_count),
+                                        encoding, std::move(header));
+  }
+  std::string path;
+  build_path(location, {}, nullptr, path);
+  return open_single_file(job, path, encoding, std::move(header));
+}
+
+}  // namespace usql::rt

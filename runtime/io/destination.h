@@ -1,0 +1,50 @@
+// Where an output's bytes go: one staged file, or one for each path that the data names.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/io/encoding.h"
+#include "runtime/job/buffer.h"
+#include "runtime/job/stage.h"
+
+namespace usql::rt {
+
+// Whole rows of UTF-8 from one task.
+struct Piece {
+  // The rows from `begin` to the next segment belong to one file of an output that the data names.
+  struct Segment {
+    size_t begin;
+    struct NamedFile* file;
+  };
+
+  Buffer<> bytes;
+  size_t size = 0;
+  std::vector<Segment> segments;
+  // Stands in for `bytes` once they are transcoded or compressed.
+  std::string encoded;
+
+  std::string_view view() const { return {bytes.data(), size}; }
+};
+
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  // The file for a row, given a Slot for each of OutputFiles::columns; null where there is only one file.
+  virtual NamedFile* route(Worker&, const Slot* /*values*/) { return nullptr; }
+  // What can be done to a piece before its turn, on all workers at once.
+  virtual void prepare(Worker&, Piece&) {}
+  // Takes pieces one at a time, in order.
+  virtual void write(const Piece& piece) = 0;
+  virtual void finish() = 0;
+};
+
+// Each file starts with `header`.
+std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files, Encoding encoding,
+                                              std::string header);
+// `path` is the machine's, not the script's.
+std::unique_ptr<Destination> open_single_file(Job& job, const std::string& path, Encoding encoding, std::string header);
+
+}  // namespace usql::rt

@@ -1,0 +1,91 @@
+// Code pages, through ICU. Its tables are large, so nothing else in the runtime refers to this file.
+#include <unicode/ucnv.h>
+
+#include "runtime/io/encoding.h"
+#include "runtime/io/utf8.h"
+#include "runtime/job/errors.h"
+
+namespace usql::rt {
+namespace {
+
+using Handle = std::unique_ptr<UConverter, void (*)(UConverter*)>;
+
+std::string icu_name(int32_t code_page) {
+  if (code_page == 65000) return "UTF-7";
+  if (code_page >= 28591 && code_page <= 28605) return concat("ISO-8859-", code_page - 28590);
+  return concat("windows-", code_page);
+}
+
+// Every fault stops the conversion. ICU's own callback for that would drop invisible characters without a word.
+Handle open_strict(const std::string& name) {
+  UErrorCode status = U_ZERO_ERROR;
+  Handle handle(ucnv_open(name.c_str(), &status), ucnv_close);
+  const auto stop = [](const void*, UConverterFromUnicodeArgs*, const UChar*, int32_t, UChar32,
+                       UConverterCallbackReason, UErrorCode*) {};
+  ucnv_setFromUCallBack(handle.get(), stop, nullptr, nullptr, nullptr, &status);
+  ucnv_setToUCallBack(handle.get(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  return handle;
+}
+
+class IcuConverter final : public Converter {
+ public:
+  explicit IcuConverter(int32_t code_page) : code_page_(code_page), foreign_(open_strict(icu_name(code_page))) {
+    if (foreign_ == nullptr) foreign_ = open_strict(concat("cp", code_page));
+    if (foreign_ == nullptr || utf8_ == nullptr) fail(encoding_name(code_page), " is not a known encoding");
+  }
+
+  void decode(std::string_view bytes, bool is_last, std::string& out) override {
+    while (!convert(utf8_.get(), foreign_.get(), bytes, is_last, out)) {
+      out += kUndecodable;
+      if (bytes.empty()) break;
+    }
+  }
+
+  void encode(std::string_view text, std::string& out) override {
+    if (convert(foreign_.get(), utf8_.get(), text, true, out)) return;
+    UChar units[32] = {};
+    int8_t count = std::size(units);
+    UErrorCode status = U_ZERO_ERROR;
+    ucnv_getInvalidUChars(foreign_.get(), units, &count, &status);
+    refuse_character(count == 2 ? U16_GET_SUPPLEMENTARY(units[0], units[1]) : units[0], code_page_);
+  }
+
+ private:
+  // Returns false at a fault, with `input` just past it.
+  bool convert(UConverter* to, UConverter* from, std::string_view& input, bool flush, std::string& out) {
+    const char* source = input.empty() ? "" : input.data();
+    const char* const end = source + input.size();
+    UErrorCode status = U_ZERO_ERROR;
+    do {
+      char block[8192];
+      char* target = block;
+      status = U_ZERO_ERROR;
+      ucnv_convertEx(to, from, &target, std::end(block), &source, end, pivot_, &pivot_source_, &pivot_target_,
+                     std::end(pivot_), false, flush, &status);
+      out.append(block, target);
+    } while (status == U_BUFFER_OVERFLOW_ERROR);
+    input = {source, end};
+    return U_SUCCESS(status);
+  }
+
+  int32_t code_page_;
+  Handle foreign_;
+  Handle utf8_ = open_strict("UTF-8");
+  UChar pivot_[1024] = {};
+  UChar* pivot_source_ = pivot_;
+  UChar* pivot_target_ = pivot_;
+};
+
+std::unique_ptr<Converter> open_any(int32_t code_page) {
+  if (std::unique_ptr<Converter> converter = open_unicode_converter(code_page)) return converter;
+  return std::make_unique<IcuConverter>(code_page);
+}
+
+}  // namespace
+
+const Transcoder* usql_icu_transcoder() {
+  static constexpr Transcoder kTranscoder{open_any};
+  return &kTranscoder;
+}
+
+}  // namespace usql::rt

@@ -1,0 +1,114 @@
+// POSIX file calls, with interruptions retried and failures thrown.
+#include "runtime/io/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include <memory>
+
+#include "runtime/job/errors.h"
+
+namespace usql::rt {
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(descriptor_, other.descriptor_);
+  std::swap(path_, other.path_);
+  return *this;
+}
+
+File::~File() {
+  if (is_open()) close(descriptor_);
+}
+
+File File::try_open(const std::string& path, int flags, mode_t mode) {
+  File file(-1, path);
+  file.descriptor_ = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+  return file;
+}
+
+File File::open(const std::string& path, int flags) {
+  File file = try_open(path, flags);
+  if (!file.is_open()) fail_on_file(path, "open");
+  return file;
+}
+
+struct stat File::status() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail_on_file(path_, "examine");
+  return status;
+}
+
+size_t File::read_at(uint64_t offset, char* to, size_t size) const {
+  size_t done = 0;
+  while (done < size) {
+    const ssize_t count = pread(descriptor_, to + done, size - done, static_cast<off_t>(offset + done));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail_on_file(path_, "read");
+    if (count > 0) done += static_cast<size_t>(count);
+  }
+  return done;
+}
+
+std::string File::read_all() const {
+  std::string bytes;
+  char block[4096];
+  while (const size_t count = read_at(bytes.size(), block, sizeof block)) bytes.append(block, count);
+  return bytes;
+}
+
+void File::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) fail_on_file(path_, "write");
+    if (count > 0) bytes.remove_prefix(static_cast<size_t>(count));
+  }
+}
+
+bool File::is_volatile() const {
+  struct statfs system{};
+  return fstatfs(descriptor_, &system) == 0 && system.f_type == TMPFS_MAGIC;
+}
+
+void File::sync() const {
+  // Some file systems cannot sync a folder, and say so with EINVAL.
+  if (!is_volatile() && fsync(descriptor_) != 0 && errno != EINVAL) fail_on_file(path_, "write");
+}
+
+bool is_folder(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (folder == nullptr) {
+    if (errno == ENOENT || errno == ENOTDIR) return {};
+    fail_on_file(path, "list");
+  }
+  std::vector<std::string> names;
+  while (true) {
+    errno = 0;
+    const dirent* entry = readdir(folder.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  if (errno != 0) fail_on_file(path, "list");
+  return names;
+}
+
+std::string join_path(std::string_view folder, std::string_view name) {
+  if (folder == ".") return std::string(name);
+  return concat(folder, folder.ends_with('/') ? "" : "/", name);
+}
+
+std::string parent_of(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  if (slash == std::string_view::npos) return ".";
+  return std::string(path.substr(0, slash == 0 ? 1 : slash));
+}
+
+}  // namespace usql::rt

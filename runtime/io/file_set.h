@@ -1,0 +1,21 @@
+// Finds the files that an EXTRACT reads.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/abi/files.h"
+
+namespace usql::rt {
+
+struct InputFile {
+  std::string path;
+  uint64_t size = 0;
+  uint64_t inode = 0;        // To notice that the file was replaced after it was listed.
+  std::vector<Slot> values;  // One for each of InputFiles::columns.
+};
+
+// The files of each path in turn, in path order, less those that `keep` prunes. None is opened.
+std::vector<InputFile> find_input_files(Job& job, const InputFiles& files);
+
+}  // namespace usql::rt

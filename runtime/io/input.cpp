@@ -1,0 +1,132 @@
+// Plain files are read with pread, which is quicker than mapping them and cannot fault. Other content is decoded on
+// demand into a window that slides along behind its readers.
+#include "runtime/io/input.h"
+
+#include <fcntl.h>
+
+#include <atomic>
+#include <cstring>
+#include <deque>
+#include <mutex>
+
+#include "runtime/io/compression.h"
+#include "runtime/io/file.h"
+#include "runtime/job/errors.h"
+
+namespace usql::rt {
+namespace {
+
+constexpr size_t kStreamBlockSize = size_t{64} << 10;
+
+class PlainInput final : public Input, public ByteStream {
+ public:
+  explicit PlainInput(const InputFile& listed) : file_(File::open(listed.path, O_RDONLY)), size_(listed.size) {
+    if (file_.status().st_ino != listed.inode) refuse("was replaced");
+  }
+
+  size_t read(uint64_t offset, char* to, size_t size) override {
+    size = std::min<uint64_t>(size, size_ - std::min(offset, size_));
+    if (file_.read_at(offset, to, size) != size) refuse("shrank");
+    return size;
+  }
+
+  bool read(std::string& out) override {
+    const size_t before = out.size();
+    out.resize(before + std::min<uint64_t>(kStreamBlockSize, size_ - position_));
+    position_ += read(position_, out.data() + before, out.size() - before);
+    return position_ != size_;
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view change) const {
+    throw JobError(concat(printable(file_.path()), ": error: the file ", change, " while the job was running"));
+  }
+
+  File file_;
+  uint64_t size_;
+  uint64_t position_ = 0;
+};
+
+class DecodedStream final : public ByteStream {
+ public:
+  DecodedStream(std::unique_ptr<ByteStream> source, std::unique_ptr<Converter> converter)
+      : source_(std::move(source)), converter_(std::move(converter)) {}
+
+  bool read(std::string& out) override {
+    block_.clear();
+    const bool has_more = source_->read(block_);
+    converter_->decode(block_, !has_more, out);
+    return has_more;
+  }
+
+ private:
+  std::unique_ptr<ByteStream> source_;
+  std::unique_ptr<Converter> converter_;
+  std::string block_;
+};
+
+class StreamedInput final : public Input {
+ public:
+  explicit StreamedInput(std::unique_ptr<ByteStream> stream) : stream_(std::move(stream)) {}
+
+  size_t read(uint64_t offset, char* to, size_t size) override {
+    const std::lock_guard lock(mutex_);
+    while (has_more_ && end_ < offset + size) decode_block();
+    size_t done = 0;
+    uint64_t begin = begin_;
+    for (const std::string& block : blocks_) {
+      if (done < size && offset + done < begin + block.size())
+        done += block.copy(to + done, size - done, offset + done - begin);
+      begin += block.size();
+    }
+    return done;
+  }
+
+  void forget_before(uint64_t offset) override { unneeded_ = offset; }
+
+ private:
+  void decode_block() {
+    // A stream that has failed cannot go on, and fails for each of its readers.
+    if (error_) std::rethrow_exception(error_);
+    std::string block;
+    while (!blocks_.empty() && begin_ + blocks_.front().size() <= unneeded_) {
+      block = std::move(blocks_.front());
+      blocks_.pop_front();
+      begin_ += block.size();
+    }
+    block.clear();
+    try {
+      while (has_more_ && block.size() < kStreamBlockSize) has_more_ = stream_->read(block);
+    } catch (...) {
+      error_ = std::current_exception();
+      throw;
+    }
+    end_ += block.size();
+    blocks_.push_back(std::move(block));
+  }
+
+  std::mutex mutex_;
+  std::unique_ptr<ByteStream> stream_;
+  std::deque<std::string> blocks_;
+  uint64_t begin_ = 0;
+  uint64_t end_ = 0;
+  std::atomic<uint64_t> unneeded_ = 0;
+  bool has_more_ = true;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+bool is_streamed(const InputFile& file, Encoding encoding) {
+  return !encoding.is_utf8() || compression_of(file.path) != Compression::kNone;
+}
+
+std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding) {
+  auto plain = std::make_unique<PlainInput>(file);
+  if (!is_streamed(file, encoding)) return plain;
+  std::unique_ptr<ByteStream> stream = decompress(std::move(plain), compression_of(file.path), file.path);
+  if (!encoding.is_utf8()) stream = std::make_unique<DecodedStream>(std::move(stream), encoding.open());
+  return std::make_unique<StreamedInput>(std::move(stream));
+}
+
+}  // namespace usql::rt

@@ -1,0 +1,26 @@
+// The content of an input file, decompressed and turned into UTF-8, read by offset.
+#pragma once
+
+#include "runtime/io/encoding.h"
+#include "runtime/io/file_set.h"
+
+namespace usql::rt {
+
+// Workers may share one.
+class Input {
+ public:
+  virtual ~Input() = default;
+
+  // Reads less than `size` only at the end.
+  virtual size_t read(uint64_t offset, char* to, size_t size) = 0;
+  // Nothing before `offset` will be read again.
+  virtual void forget_before(uint64_t /*offset*/) {}
+};
+
+// Whether the content must be produced in order, so that its size is not known beforehand.
+bool is_streamed(const InputFile& file, Encoding encoding);
+
+// A file that is replaced or shrinks after it was listed is an error; what is appended to it is not read.
+std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding);
+
+}  // namespace usql::rt

@@ -1,0 +1,73 @@
+// The window of an ordered output.
+#include "runtime/io/ordered_output.h"
+
+#include "runtime/job/job.h"
+
+namespace usql::rt {
+namespace {
+
+// Enough for a task of a sort, whose rows come all at once.
+constexpr uint64_t kWindowPerWorker = uint64_t{8} << 20;
+
+}  // namespace
+
+OrderedOutput::OrderedOutput(Job& job, std::unique_ptr<Destination> destination)
+    : destination_(std::move(destination)),
+      byte_limit_(std::min(kWindowPerWorker * job.worker_count(), job.options().memory / 16 + 1)),
+      task_limit_(2 * job.worker_count()) {}
+
+void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
+  const bool has_rows = piece.size != 0;
+  if (!has_rows && !ends_task) return;
+  if (has_rows) destination_->prepare(worker, piece);
+
+  std::unique_lock lock(mutex_);
+  moved_.wait(lock, [&] {
+    const bool has_room = parked_bytes_ < byte_limit_ && parked_tasks_ < task_limit_;
+    return !has_rows || has_room || (worker.task == due_task_ && !is_writing_) || failed_task_ < worker.task;
+  });
+  if (failed_task_ < worker.task) throw Cancelled{};
+  parked_bytes_ += piece.bytes.capacity() * has_rows;
+  parked_tasks_ += has_rows && ends_task;
+  parked_.emplace(worker.task, Parked{has_rows ? std::exchange(piece, {}) : Piece{}, ends_task});
+  if (!is_writing_) write_due(lock);
+  if (has_rows && !spare_.empty()) {
+    piece = std::move(spare_.back());
+    spare_.pop_back();
+  }
+}
+
+void OrderedOutput::write_due(std::unique_lock<std::mutex>& lock) {
+  is_writing_ = true;
+  while (!parked_.empty() && parked_.begin()->first == due_task_) {
+    auto [piece, ends_task] = std::move(parked_.extract(parked_.begin()).mapped());
+    if (piece.size != 0) {
+      lock.unlock();
+      destination_->write(piece);
+      lock.lock();
+      parked_bytes_ -= piece.bytes.capacity();
+      parked_tasks_ -= ends_task;
+      piece.size = 0;
+      piece.segments.clear();
+      spare_.push_back(std::move(piece));
+      moved_.notify_all();
+    }
+    due_task_ += ends_task;
+  }
+  is_writing_ = false;
+  moved_.notify_all();
+}
+
+void OrderedOutput::cancel_after(uint64_t task) {
+  const std::lock_guard lock(mutex_);
+  failed_task_ = task;
+  moved_.notify_all();
+}
+
+Pipeline* OrderedOutput::close() {
+  destination_->finish();
+  spare_.clear();
+  return nullptr;
+}
+
+}  // namespace usql::rt

@@ -1,0 +1,59 @@
+// Uninitialised memory that is used again and again. Only the pages that are touched cost anything.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <span>
+#include <utility>
+
+#include "stdlib/core/arena.h"
+
+namespace usql::rt {
+
+// Aligned to a cache line, and followed by kPadding bytes that may be read and written.
+template <class X = char>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(Buffer other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Buffer() { ::operator delete(data_, kAlignment); }
+
+  X* data() const { return data_; }
+  size_t capacity() const { return capacity_; }
+  X& operator[](size_t index) const { return data_[index]; }
+
+  // Makes room for `count` elements. Only the first `keep` survive a move.
+  X* reserve(size_t count, size_t keep = 0) {
+    if (count > capacity_ || data_ == nullptr) [[unlikely]]
+      grow(count, keep);
+    return data_;
+  }
+
+  X* zeroed(size_t count) { return static_cast<X*>(std::memset(reserve(count), 0, count * sizeof(X))); }
+
+ private:
+  static constexpr std::align_val_t kAlignment{64};
+
+  void swap(Buffer& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+  [[gnu::noinline]] void grow(size_t count, size_t keep) {
+    Buffer larger;
+    larger.capacity_ = std::max(count, capacity_ + capacity_ / 2);
+    larger.data_ = static_cast<X*>(::operator new(larger.capacity_ * sizeof(X) + kPadding, kAlignment));
+    if (keep != 0) std::memcpy(larger.data_, data_, keep * sizeof(X));
+    swap(larger);
+  }
+
+  X* data_ = nullptr;
+  size_t capacity_ = 0;
+};
+
+}  // namespace usql::rt

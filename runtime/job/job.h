@@ -1,0 +1,94 @@
+// One run of a program: its workers, its graph of stages, and the order in which they run.
+#pragma once
+
+#include <memory>
+
+#include "runtime/io/commit.h"
+#include "runtime/io/paths.h"
+#include "runtime/job/buffer.h"
+#include "runtime/job/errors.h"
+#include "runtime/job/memory.h"
+#include "runtime/job/options.h"
+#include "runtime/job/stage.h"
+#include "runtime/job/threads.h"
+
+namespace usql::rt {
+
+class Rejects;
+
+class Job {
+ public:
+  using Task = std::function<void(Worker& worker, uint64_t task)>;
+
+  // A task count for a phase that goes on until one of its tasks calls stop_claiming().
+  static constexpr uint64_t kUncounted = UINT32_MAX;
+
+  Job(const Program& program, JobOptions options);
+  ~Job();
+
+  const JobOptions& options() const { return options_; }
+  const Paths& paths() const { return paths_; }
+  Commit& commit() { return commit_; }
+  Memory& memory() { return memory_; }
+  Rejects& rejects() { return *rejects_; }
+  size_t worker_count() const { return workers_.size(); }
+  Worker& worker(size_t index) { return workers_[index]; }
+
+  template <class Kind, class... Arguments>
+  Kind& add(Arguments&&... arguments) {
+    auto owned = std::make_unique<Kind>(std::forward<Arguments>(arguments)...);
+    Kind& stage = *owned;
+    stages_.push_back(std::move(owned));
+    if constexpr (std::is_base_of_v<Source, Kind>) sources_.push_back(&stage);
+    if constexpr (std::is_base_of_v<Sink, Kind>) sinks_.push_back(&stage);
+    if constexpr (std::is_same_v<Pipeline, Kind>) pipelines_.push_back(&stage);
+    return stage;
+  }
+
+  // From the parameters to the commit. Throws JobError or UsageError.
+  void run();
+
+  // Runs tasks that may call `pipeline`. Every task that is claimed runs, and the earliest one's error is thrown.
+  void run_phase(const Pipeline& pipeline, uint64_t task_count, const Task& task);
+  // Likewise, for a stage's own work, which feeds no sink.
+  void run_tasks(uint64_t task_count, const Task& task);
+  void stop_claiming() { claim_limit_ = 0; }
+
+  void check_cancelled(const Worker& worker) const {
+    if (failed_task_.load(std::memory_order_relaxed) < worker.task) [[unlikely]]
+      throw Cancelled{};
+  }
+
+  // "job.usql:3:14".
+  std::string place(uint32_t site) const;
+  // Turns the exception being handled into a JobError at `site`, unless it is one, or a cancellation, already.
+  [[noreturn]] void rethrow_at(uint32_t site, const RowOrigins* origins = nullptr, uint32_t row = 0) const;
+
+ private:
+  struct Phase;
+
+  void run_graph();
+  void close_sinks(std::vector<Sink*> ready);
+  void release_sinks(const Pipeline& finished, std::vector<Sink*>& ready);
+  void execute(Phase& phase, uint64_t task_count);
+  void work(Phase& phase, Worker& worker);
+
+  const Program& program_;
+  JobOptions options_;
+  Paths paths_;
+  Commit commit_;
+  Memory memory_;
+  std::vector<Worker> workers_;
+  Buffer<> locals_;
+  std::vector<std::unique_ptr<Stage>> stages_;
+  std::vector<Source*> sources_;
+  std::vector<Sink*> sinks_;
+  std::vector<Pipeline*> pipelines_;
+  Rejects* rejects_ = nullptr;
+  uint64_t tasks_done_ = 0;
+  alignas(64) std::atomic<uint64_t> claim_limit_ = 0;
+  std::atomic<uint64_t> failed_task_ = UINT64_MAX;
+  ThreadPool pool_;
+};
+
+}  // namespace usql::rt

@@ -1,0 +1,24 @@
+// What the machine offers this process.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace usql::rt {
+
+struct Allowance {
+  uint64_t processors;
+  uint64_t memory;
+};
+
+// The affinity mask and the physical memory, lowered by the limits of the process's cgroups.
+Allowance find_allowance();
+
+// Lowers `allowance` by the cgroups that `membership` lists, as /proc/self/cgroup does, under the mount `root`.
+void apply_cgroup_limits(std::string_view membership, const std::string& root, Allowance& allowance);
+
+// Those of `features`, a list in LLVM's names such as "avx2,bmi2", that this processor or its kernel lacks.
+std::string missing_cpu_features(std::string_view features);
+
+}  // namespace usql::rt

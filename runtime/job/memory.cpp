@@ -1,0 +1,149 @@
+// Chunks are cut from large mappings and never given back before the job ends, because a page fault costs more
+// than filling the page does.
+#include "runtime/job/memory.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "runtime/job/errors.h"
+
+namespace usql::rt {
+namespace {
+
+constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kMappingSize = size_t{64} << 20;
+// A worker takes and returns this many chunks at a time: a huge page's worth, so that only one worker faults it in.
+constexpr size_t kChunksPerRefill = kHugePage / Memory::kChunkSize;
+constexpr int kMostPartitionBits = 8;
+
+[[noreturn]] void fail_to_spill(const std::string& folder) {
+  const char* cause = std::strerror(errno);
+  throw JobError(concat(printable(folder), ": error: cannot write the rows that do not fit in memory: ", cause,
+                        "; choose another --temp-dir or a larger --memory"));
+}
+
+File open_unnamed(const std::string& folder) {
+  File file = File::try_open(folder, O_TMPFILE | O_RDWR, 0600);
+  if (file.is_open()) return file;
+  // Some network file systems have no unnamed files.
+  std::string name = folder + "/.usql-spill-XXXXXX";
+  const int descriptor = mkostemp(name.data(), O_CLOEXEC);
+  if (descriptor < 0) fail_to_spill(folder);
+  unlink(name.c_str());
+  return {descriptor, folder};
+}
+
+}  // namespace
+
+uint64_t SpillFile::append(const std::string& folder, std::span<const std::string_view> pieces) {
+  if (!file_.is_open()) file_ = open_unnamed(folder);
+  if (live_ == 0) end_ = 0;
+  const uint64_t offset = end_;
+  std::vector<iovec> parts;
+  for (const std::string_view piece : pieces) parts.push_back({const_cast<char*>(piece.data()), piece.size()});
+  for (std::span<iovec> rest = parts; !rest.empty();) {
+    const int count = static_cast<int>(std::min<size_t>(rest.size(), UIO_MAXIOV));
+    const ssize_t result = pwritev(file_.descriptor(), rest.data(), count, static_cast<off_t>(end_));
+    if (result < 0 && errno != EINTR) fail_to_spill(folder);
+    size_t written = result < 0 ? 0 : static_cast<size_t>(result);
+    end_ += written;
+    for (; !rest.empty() && written >= rest.front().iov_len; rest = rest.subspan(1)) written -= rest.front().iov_len;
+    if (written != 0)
+      rest.front() = {static_cast<char*>(rest.front().iov_base) + written, rest.front().iov_len - written};
+  }
+  live_ += end_ - offset;
+  return offset;
+}
+
+void SpillFile::read(uint64_t offset, char* to, size_t size) const {
+  if (file_.read_at(offset, to, size) != size) fail("a temporary file was cut short");
+}
+
+Memory::Memory(uint64_t budget, size_t workers, std::string temp_dir)
+    : budget_(budget), temp_dir_(std::move(temp_dir)), lanes_(workers) {}
+
+Memory::~Memory() {
+  for (void* mapping : mappings_) munmap(mapping, kMappingSize + kHugePage);
+}
+
+int Memory::partition_bits() const {
+  // Each open partition holds a chunk that is half empty, and those may take a quarter of the storage.
+  const uint64_t affordable = storage_limit() / 4 / kChunkSize / lanes_.size() / sharers_;
+  return std::clamp(static_cast<int>(std::bit_width(affordable)) - 1, 3, kMostPartitionBits);
+}
+
+char* Memory::allocate(size_t worker, size_t size) {
+  used_.fetch_add(size, std::memory_order_relaxed);
+  if (size != kChunkSize) return static_cast<char*>(::operator new(size));
+  Lane& lane = lanes_[worker];
+  if (lane.free.empty()) refill(lane);
+  char* chunk = lane.free.back();
+  lane.free.pop_back();
+  return chunk;
+}
+
+void Memory::refill(Lane& lane) {
+  const std::lock_guard lock(mutex_);
+  if (!free_.empty()) {
+    const size_t kept = free_.size() - std::min(free_.size(), kChunksPerRefill / 4);
+    lane.free.assign(free_.begin() + static_cast<ptrdiff_t>(kept), free_.end());
+    return free_.resize(kept);
+  }
+  if (fresh_ == fresh_end_) {
+    void* mapping = mmap(nullptr, kMappingSize + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) throw std::bad_alloc();
+    fresh_ = static_cast<char*>(mapping) + (-reinterpret_cast<uintptr_t>(mapping) & (kHugePage - 1));
+    fresh_end_ = fresh_ + kMappingSize;
+    // A small job touches little of its first pages, and should not wait for huge ones to be cleared.
+    const size_t ordinary = mappings_.empty() ? std::min(kMappingSize, kHugePage * lanes_.size()) : 0;
+    mappings_.push_back(mapping);
+    madvise(fresh_ + ordinary, kMappingSize - ordinary, MADV_HUGEPAGE);
+  }
+  for (size_t index = kChunksPerRefill; index-- != 0;) lane.free.push_back(fresh_ + index * kChunkSize);
+  fresh_ += kHugePage;
+}
+
+void Memory::release(size_t worker, char* chunk, size_t size) {
+  used_.fetch_sub(size, std::memory_order_relaxed);
+  if (size != kChunkSize) return ::operator delete(chunk);
+  std::vector<char*>& own = lanes_[worker].free;
+  own.push_back(chunk);
+  if (own.size() <= kChunksPerRefill) return;
+  // The chunks released longest ago are the least likely to be in this worker's cache.
+  const auto kept = own.begin() + kChunksPerRefill / 2;
+  const std::lock_guard lock(mutex_);
+  free_.insert(free_.end(), own.begin(), kept);
+  own.erase(own.begin(), kept);
+}
+
+bool Memory::try_pin(uint64_t size) {
+  if (pinned_ + size > storage_limit() / 2) return false;
+  pinned_ += size;
+  return true;
+}
+
+void Memory::enrol(Spillable& records) {
+  const std::lock_guard lock(mutex_);
+  holders_.push_back(&records);
+}
+
+void Memory::withdraw(Spillable& records) {
+  const std::lock_guard lock(mutex_);
+  std::erase(holders_, &records);
+}
+
+void Memory::make_room() {
+  while (used_ > storage_limit() / 4 * 3) {
+    const auto largest = std::ranges::max_element(holders_, {}, &Spillable::resident_bytes);
+    if (largest == holders_.end() || (*largest)->resident_bytes() == 0) return;
+    (*largest)->spill_all();
+  }
+}
+
+}  // namespace usql::rt

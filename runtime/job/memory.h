@@ -1,0 +1,102 @@
+// The job's memory budget, the chunks in which records wait, and the files that take them when it runs short.
+//
+// The budget has three parts. Storage is the chunks, and whatever a stage pins for a whole phase. Each worker has
+// room to work on one partition. The rest covers the buffers of inputs and outputs, and the program itself.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/io/file.h"
+
+namespace usql::rt {
+
+// One worker appends to it, and any may read. It has no name, so it vanishes however the job ends.
+class SpillFile {
+ public:
+  // Returns the offset at which the pieces now lie, one after another.
+  uint64_t append(const std::string& folder, std::span<const std::string_view> pieces);
+  void read(uint64_t offset, char* to, size_t size) const;
+  // Once all that it holds is dropped, the file is written from its start again.
+  void drop(uint64_t size) { live_ -= size; }
+
+ private:
+  File file_;
+  uint64_t end_ = 0;
+  std::atomic<uint64_t> live_ = 0;
+};
+
+// Records that can be sent to disk while no task runs.
+class Spillable {
+ public:
+  virtual uint64_t resident_bytes() const = 0;
+  virtual void spill_all() = 0;
+
+ protected:
+  ~Spillable() = default;
+};
+
+class Memory {
+ public:
+  // Not a power of two, so that chunks which fill at the same pace do not meet in one cache set.
+  static constexpr size_t kChunkSize = 255 * 64;
+
+  Memory(uint64_t budget, size_t workers, std::string temp_dir);
+  Memory(const Memory&) = delete;
+  ~Memory();
+
+  // How many sinks can be fed at once.
+  void share_among(size_t sinks) { sharers_ = sinks; }
+
+  uint64_t storage_limit() const { return budget_ / 8 * 5; }
+  uint64_t work_limit() const { return budget_ / 4 / lanes_.size(); }
+  // One sink's part of a worker's room, while it is being fed.
+  uint64_t sink_limit() const { return work_limit() / sharers_; }
+  // The base-2 logarithm of how many partitions a sink can afford to keep open.
+  int partition_bits() const;
+  bool is_short() const { return used_.load(std::memory_order_relaxed) > storage_limit(); }
+
+  // `size` is kChunkSize, or more for one large record.
+  char* allocate(size_t worker, size_t size);
+  void release(size_t worker, char* chunk, size_t size);
+
+  // Pinned bytes cannot be spilled, so they may take only half of the storage.
+  bool try_pin(uint64_t size);
+  void unpin(uint64_t size) { pinned_ -= size; }
+  // Counts memory that is not chunks as storage; a negative size gives it back.
+  void charge(int64_t size) { used_ += static_cast<uint64_t>(size); }
+
+  SpillFile& spill_file(size_t worker) { return lanes_[worker].file; }
+  const std::string& temp_dir() const { return temp_dir_; }
+
+  void enrol(Spillable& records);
+  void withdraw(Spillable& records);
+  // Spills the largest holders until a quarter of the storage is free. No task may be running.
+  void make_room();
+
+ private:
+  struct alignas(64) Lane {
+    std::vector<char*> free;
+    SpillFile file;
+  };
+
+  void refill(Lane& lane);
+
+  uint64_t budget_;
+  std::string temp_dir_;
+  size_t sharers_ = 1;
+  uint64_t pinned_ = 0;
+  std::vector<Lane> lanes_;
+  std::mutex mutex_;
+  std::vector<char*> free_;
+  std::vector<void*> mappings_;
+  char* fresh_ = nullptr;
+  char* fresh_end_ = nullptr;
+  std::vector<Spillable*> holders_;
+  alignas(64) std::atomic<uint64_t> used_ = 0;
+};
+
+}  // namespace usql::rt

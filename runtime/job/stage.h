@@ -1,0 +1,106 @@
+// The nodes and edges of a job's graph.
+//
+// Work happens in phases. A phase is a numbered list of tasks that all call one pipeline, and workers claim the
+// tasks in order. Every sink that the pipeline can reach, directly or through stages that stream, hears when the
+// phase and each task begin and end: upstream sinks first, so that what they flush still belongs to the task.
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "runtime/abi/job.h"
+
+namespace usql::rt {
+
+struct alignas(64) Worker : WorkerState {
+  Job* job = nullptr;
+  size_t index = 0;
+  uint64_t task = 0;  // Within the phase.
+
+  template <class Part>
+  Part& local(uint64_t offset) const {
+    return *reinterpret_cast<Part*>(locals + offset);
+  }
+};
+
+// Whatever the job owns until it ends.
+class Stage {
+ public:
+  Stage() = default;
+  Stage(const Stage&) = delete;
+  virtual ~Stage() = default;
+};
+
+class Source : public Stage {
+ public:
+  explicit Source(Pipeline& pipeline) : pipeline_(pipeline) {}
+
+  Pipeline& pipeline() const { return pipeline_; }
+  // Roughly the bytes to read. Small sources run first, which makes them the build sides of joins.
+  virtual uint64_t size() const = 0;
+  virtual void run() = 0;
+
+ private:
+  Pipeline& pipeline_;
+};
+
+// Stands for an input that nothing needs. Its pipeline is never called, but finishes like any other.
+class EmptySource final : public Source {
+ public:
+  using Source::Source;
+
+  uint64_t size() const override { return 0; }
+  void run() override {}
+};
+
+class Sink : public Stage {
+ public:
+  // The pipeline that this sink would call while it is being fed, if a phase began now.
+  virtual Pipeline* streams_into() const { return nullptr; }
+
+  // Called while no task runs.
+  virtual void begin_phase() {}
+  virtual void end_task(Worker&) {}
+  // Called on each worker that took part, after its last task.
+  virtual void end_phase(Worker&) {}
+  // `task` has failed: no later task may go on waiting for it.
+  virtual void cancel_after(uint64_t /*task*/) {}
+
+  // No more rows will come. Runs the stage's own phases, and returns the pipeline that is thereby finished, if any.
+  virtual Pipeline* close() = 0;
+
+ private:
+  friend class Job;
+  friend class Pipeline;
+  size_t open_feeders_ = 0;
+};
+
+// Says where the rows of a scan's batch came from.
+class RowOrigins {
+ public:
+  // A note for an error message, or nothing if the batch has no such row.
+  virtual std::string describe_row(uint32_t row) const = 0;
+
+ protected:
+  ~RowOrigins() = default;
+};
+
+class Pipeline : public Stage {
+ public:
+  Pipeline(PipelineFunction function, uint32_t site) : function_(function), site_(site) {}
+
+  uint32_t site() const { return site_; }
+  const std::vector<Sink*>& sinks() const { return sinks_; }
+  void feed(Sink& sink);
+
+  // Calls the generated code. What that throws leaves as a JobError.
+  void run(Worker& worker, const void* batch, const RowOrigins* origins = nullptr) const;
+
+ private:
+  PipelineFunction function_;
+  uint32_t site_;
+  std::vector<Sink*> sinks_;
+};
+
+}  // namespace usql::rt
