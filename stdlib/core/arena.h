@@ -44,6 +44,11 @@ class Arena {
   // Enlarges an allocation, in place if it is the newest. `data` may be null if `size` is 0.
   char* reallocate(char* data, size_t size, size_t new_size);
 
+  // Gives back the end of an allocation, if it is the newest.
+  void shrink(char* data, size_t size, size_t new_size) {
+    if (data + ((size + 7) & ~size_t{7}) == cursor_) cursor_ = data + ((new_size + 7) & ~size_t{7});
+  }
+
   template <class X, class... Arguments>
   X* make(Arguments&&... arguments) {
     static_assert(std::is_trivially_destructible_v<X> && alignof(X) <= 8);

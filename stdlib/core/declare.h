@@ -45,3 +45,6 @@
 
 // On a function that must disappear into its caller: iterators, and the helpers of generated code.
 #define USQL_INLINE [[gnu::always_inline]]
+
+// The same for a lambda, after its parameters.
+#define USQL_INLINE_LAMBDA __attribute__((always_inline))

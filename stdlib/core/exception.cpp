@@ -49,11 +49,23 @@ void throw_overflow(std::string_view value, std::string_view target) {
   throw_exception("System.OverflowException", join({value, " is too large or too small for ", target}));
 }
 
+void throw_invalid_cast(std::string_view from, std::string_view to) {
+  throw_exception("System.InvalidCastException", std::string(from) + " cannot be converted to " + std::string(to));
+}
+
 void throw_divide_by_zero() { throw_exception("System.DivideByZeroException", "the divisor is zero"); }
 
 void throw_invalid_operation(std::string_view message) { throw_exception("System.InvalidOperationException", message); }
 
 void throw_not_supported(std::string_view message) { throw_exception("System.NotSupportedException", message); }
+
+void check_part(int64_t index, int64_t count, size_t length) {
+  check_range("index", index, 0, INT32_MAX);
+  check_range("count", count, 0, INT32_MAX);
+  if (static_cast<size_t>(index + count) <= length) return;
+  throw_argument(join({std::to_string(count), " items from index ", std::to_string(index), " do not fit a length of ",
+                       std::to_string(length)}));
+}
 
 void throw_too_large() { throw_exception("System.OutOfMemoryException", "a single value is too large to hold"); }
 

@@ -23,8 +23,34 @@ using T0 = Generic<0>;
 using T1 = Generic<1>;
 using T2 = Generic<2>;
 using T3 = Generic<3>;
+using T4 = Generic<4>;
+using T5 = Generic<5>;
 
 struct TypeInfo;
+struct FormatProvider;
+
+// The types that members which take an Object must tell apart. A record is a pointer to one Slot for each type
+// argument: an anonymous object, a Tuple or a KeyValuePair.
+enum class TypeCode : uint32_t {
+  kOther,
+  kBoolean,
+  kChar,
+  kSByte,
+  kByte,
+  kInt16,
+  kUInt16,
+  kInt32,
+  kUInt32,
+  kInt64,
+  kUInt64,
+  kSingle,
+  kDouble,
+  kDecimal,
+  kDateTime,
+  kString,
+  kObject,
+  kRecord,
+};
 
 // What every value can do. `compare` throws for a type with no order; `format` is null for the default text.
 struct TypeOps {
@@ -32,6 +58,10 @@ struct TypeOps {
   bool (*equals)(const TypeInfo& type, const void* left, const void* right);
   int32_t (*compare)(const TypeInfo& type, const void* left, const void* right);
   uint64_t (*hash)(const TypeInfo& type, const void* value);
+  // to_string for a culture, which may be null.
+  String (*format)(Arena& arena, const TypeInfo& type, const void* value, String format,
+                   const FormatProvider* provider);
+  TypeCode code;
 };
 
 enum class TypeShape : uint32_t {

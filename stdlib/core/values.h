@@ -84,10 +84,24 @@ struct USQL_TYPE("System.DateTime") DateTime {
   int64_t ticks() const { return static_cast<int64_t>(bits & kTicksMask); }
 };
 
+struct USQL_TYPE("System.TimeSpan") TimeSpan {
+  int64_t ticks = 0;
+};
+
+struct USQL_TYPE("System.DateTimeOffset") DateTimeOffset {
+  int64_t utc_ticks = 0;
+  int64_t offset_minutes = 0;
+};
+
 // The 32 hex digits in printed order, so that comparing (high, low) is .NET's order.
 struct USQL_TYPE("System.Guid") Guid {
   uint64_t high = 0;
   uint64_t low = 0;
 };
+
+template <class Flags>
+constexpr bool has_flag(Flags flags, Flags flag) {
+  return (static_cast<int32_t>(flags) & static_cast<int32_t>(flag)) != 0;
+}
 
 }  // namespace usql

@@ -9,6 +9,19 @@ namespace usql {
 
 enum class USQL_TYPE("System.DateTimeKind") DateTimeKind : int32_t { Unspecified, Utc, Local };
 
+enum class USQL_TYPE("System.Globalization.DateTimeStyles") DateTimeStyles : int32_t {
+  None = 0,
+  AllowLeadingWhite = 1,
+  AllowTrailingWhite = 2,
+  AllowInnerWhite = 4,
+  AllowWhiteSpaces = 7,
+  NoCurrentDateDefault = 8,
+  AdjustToUniversal = 16,
+  AssumeLocal = 32,
+  AssumeUniversal = 64,
+  RoundtripKind = 128,
+};
+
 inline constexpr int64_t kTicksPerMillisecond = 10'000;
 inline constexpr int64_t kTicksPerSecond = 1000 * kTicksPerMillisecond;
 inline constexpr int64_t kTicksPerMinute = 60 * kTicksPerSecond;

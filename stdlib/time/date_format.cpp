@@ -11,35 +11,6 @@
 namespace usql {
 namespace {
 
-// The custom format that a standard one stands for, or nothing.
-std::string expand(char letter, bool invariant) {
-  const auto both = [invariant](char date, char time) {
-    return expand(date, invariant) + " " + expand(time, invariant);
-  };
-  switch (letter) {
-    case 'd': return invariant ? "MM/dd/yyyy" : "M/d/yyyy";
-    case 'D': return invariant ? "dddd, dd MMMM yyyy" : "dddd, MMMM d, yyyy";
-    case 't': return invariant ? "HH:mm" : "h:mm tt";
-    case 'T': return invariant ? "HH:mm:ss" : "h:mm:ss tt";
-    case 'f': return both('D', 't');
-    case 'F':
-    case 'U': return both('D', 'T');
-    case 'g': return both('d', 't');
-    case 'G': return both('d', 'T');
-    case 'm':
-    case 'M': return invariant ? "MMMM dd" : "MMMM d";
-    case 'y':
-    case 'Y': return invariant ? "yyyy MMMM" : "MMMM yyyy";
-    case 'o':
-    case 'O': return "yyyy-MM-ddTHH:mm:ss.fffffffK";
-    case 'r':
-    case 'R': return "ddd, dd MMM yyyy HH:mm:ss 'GMT'";
-    case 's': return "yyyy-MM-ddTHH:mm:ss";
-    case 'u': return "yyyy-MM-dd HH:mm:ss'Z'";
-    default: return "";
-  }
-}
-
 char* write_text(char* out, std::string_view text) {
   if (text.size() != 1) return out + text.copy(out, text.size());
   *out = text[0];
@@ -75,6 +46,34 @@ char* write_kind(char* out, DateTime value) {
 }
 
 }  // namespace
+
+std::string expand_date_format(char letter, bool invariant) {
+  const auto both = [invariant](char date, char time) {
+    return expand_date_format(date, invariant) + " " + expand_date_format(time, invariant);
+  };
+  switch (letter) {
+    case 'd': return invariant ? "MM/dd/yyyy" : "M/d/yyyy";
+    case 'D': return invariant ? "dddd, dd MMMM yyyy" : "dddd, MMMM d, yyyy";
+    case 't': return invariant ? "HH:mm" : "h:mm tt";
+    case 'T': return invariant ? "HH:mm:ss" : "h:mm:ss tt";
+    case 'f': return both('D', 't');
+    case 'F':
+    case 'U': return both('D', 'T');
+    case 'g': return both('d', 't');
+    case 'G': return both('d', 'T');
+    case 'm':
+    case 'M': return invariant ? "MMMM dd" : "MMMM d";
+    case 'y':
+    case 'Y': return invariant ? "yyyy MMMM" : "MMMM yyyy";
+    case 'o':
+    case 'O': return "yyyy-MM-ddTHH:mm:ss.fffffffK";
+    case 'r':
+    case 'R': return "ddd, dd MMM yyyy HH:mm:ss 'GMT'";
+    case 's': return "yyyy-MM-ddTHH:mm:ss";
+    case 'u': return "yyyy-MM-dd HH:mm:ss'Z'";
+    default: return "";
+  }
+}
 
 int64_t ticks_now() noexcept {
   const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
@@ -116,7 +115,7 @@ std::optional<std::vector<FormatField>> split_format(std::string_view format, st
       add_literal(in.next());
     } else if (ascii::is_one_of(c, letters)) {
       int32_t count = 1;
-      while (!alone && c != 'K' && in.take(c)) ++count;
+      while (!alone && c != 'K' && c != 'Z' && in.take(c)) ++count;
       if (ascii::to_lower(c) == 'f' && count > 7) return std::nullopt;
       fields.push_back({c, count});
     } else if (bare_literals) {
@@ -138,8 +137,8 @@ char* write_fraction(char* out, const FormatField& field, uint64_t ticks) {
 DateFormat::DateFormat(std::string_view format, bool invariant) {
   if (format.empty()) format = "G";
   const bool is_standard = format.size() == 1;
-  const std::string pattern = is_standard ? expand(format[0], invariant) : std::string(format);
-  auto fields = split_format(pattern, "dfFghHKmMstyz", true);
+  const std::string pattern = is_standard ? expand_date_format(format[0], invariant) : std::string(format);
+  auto fields = split_format(pattern, "dfFghHKmMstyzZ", true);
   if (pattern.empty() || !fields) throw_format(format, "a date format");
   fields_ = std::move(*fields);
   is_round_trip_ = is_standard && ascii::to_lower(format[0]) == 'o';
@@ -173,6 +172,7 @@ char* DateFormat::write(char* out, DateTime value, std::optional<int32_t> offset
       case 's': out = write_part(out, second % 60, count); break;
       case 't': out = write_text(out, {hour < 12 ? "AM" : "PM", count == 1 ? 1U : 2U}); break;
       case 'g': out = write_text(out, "A.D."); break;
+      case 'Z': *out++ = 'Z'; break;
       case 'z': out = write_offset(out, offset, count); break;
       case 'K': out = offset_minutes ? write_offset(out, offset, 3) : write_kind(out, value); break;
       case 'f':

@@ -40,6 +40,13 @@ struct DateReading {
 // Reads any form that DateTime.Parse takes.
 bool read_date(std::string_view text, DateReading& result) noexcept;
 
+// Applies the styles. Fails, leaving `result` alone, if the instant is out of range.
+bool resolve(const DateReading& reading, DateTimeStyles styles, DateTime& result) noexcept;
+bool resolve(const DateReading& reading, DateTimeStyles styles, DateTimeOffset& result) noexcept;
+
+// The custom format that a standard one stands for, or nothing.
+std::string expand_date_format(char letter, bool invariant);
+
 // Immutable, so workers may share one.
 class DateFormat {
  public:

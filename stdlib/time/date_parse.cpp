@@ -235,13 +235,12 @@ bool take_name(Cursor& in, std::span<const std::string_view> names, size_t lengt
   return false;
 }
 
-bool take_literal(Cursor& in, std::string_view literal, bool before_optional_fraction, bool allow_white, Parts& parts) {
+bool take_literal(Cursor& in, std::string_view literal, bool before_optional_fraction, bool allow_white) {
   for (size_t i = 0; i < literal.size(); ++i) {
     if (allow_white) in.skip_spaces();
     if (in.take(literal[i]) || (allow_white && literal[i] == ' ')) continue;
     if (literal[i] != '.' || i + 1 != literal.size() || !before_optional_fraction) return false;
   }
-  if (literal == "Z" || literal.ends_with("GMT")) parts.set_utc();
   return true;
 }
 
@@ -266,6 +265,7 @@ bool take_field(Cursor& in, const FormatField& field, Parts& parts) {
     case 's': return take_part(in, field.count, parts.second);
     case 't': return take_name(in, kHalfDays, count, 0, parts.half_day);
     case 'g': return in.take_ignoring_case("A.D.") || in.take_ignoring_case("AD");
+    case 'Z': return in.take('Z') && parts.set_utc();
     case 'z': return take_offset(in, parts);
     case 'K': return in.take('Z') ? parts.set_utc() : !ascii::is_one_of(in.peek(), "+-") || take_offset(in, parts);
     default: {
@@ -281,14 +281,33 @@ bool read_date(std::string_view text, DateReading& result) noexcept {
   return read_iso(text, result) || FreeFormReader(text).read(result);
 }
 
+bool resolve(const DateReading& reading, DateTimeStyles styles, DateTimeOffset& result) noexcept {
+  const int64_t offset = reading.offset_minutes.value_or(0);
+  int64_t ticks = reading.ticks - offset * kTicksPerMinute;
+  if (!reading.has_date && !has_flag(styles, DateTimeStyles::NoCurrentDateDefault))
+    ticks += day_number(ticks_now()) * kTicksPerDay;
+  if (ticks < 0 || ticks > kMaxTicks) return false;
+  result = {ticks, has_flag(styles, DateTimeStyles::AdjustToUniversal) ? 0 : offset};
+  return true;
+}
+
+bool resolve(const DateReading& reading, DateTimeStyles styles, DateTime& result) noexcept {
+  DateTimeOffset instant;
+  if (!resolve(reading, styles, instant)) return false;
+  DateTimeKind kind = DateTimeKind::Unspecified;
+  if (reading.offset_minutes || has_flag(styles, DateTimeStyles::AssumeLocal) ||
+      has_flag(styles, DateTimeStyles::AssumeUniversal)) {
+    const bool is_utc = has_flag(styles, DateTimeStyles::AdjustToUniversal) ||
+                        (reading.names_utc && has_flag(styles, DateTimeStyles::RoundtripKind));
+    kind = is_utc ? DateTimeKind::Utc : DateTimeKind::Local;
+  }
+  result = make_date_time(instant.utc_ticks, kind);
+  return true;
+}
+
 bool try_parse_date_time(std::string_view text, DateTime& result) noexcept {
   DateReading reading;
-  if (!read_date(text, reading)) return false;
-  int64_t ticks = reading.ticks - reading.offset_minutes.value_or(0) * kTicksPerMinute;
-  if (!reading.has_date) ticks += day_number(ticks_now()) * kTicksPerDay;
-  if (ticks < 0) ticks += kTicksPerDay;
-  result = make_date_time(ticks, reading.offset_minutes ? DateTimeKind::Local : DateTimeKind::Unspecified);
-  return ticks <= kMaxTicks;
+  return read_date(text, reading) && resolve(reading, DateTimeStyles::None, result);
 }
 
 bool DateFormat::read(std::string_view text, bool allow_inner_white, DateReading& result) const noexcept {
@@ -302,7 +321,7 @@ bool DateFormat::read(std::string_view text, bool allow_inner_white, DateReading
     if (field.letter != '\0') {
       if (!take_field(in, field, parts)) return false;
     } else if (!take_literal(in, field.literal, i + 1 < fields_.size() && fields_[i + 1].letter == 'F',
-                             allow_inner_white, parts)) {
+                             allow_inner_white)) {
       return false;
     }
   }
@@ -312,8 +331,6 @@ bool DateFormat::read(std::string_view text, bool allow_inner_white, DateReading
   } else if (parts.half_day != kUnset && parts.hour != kUnset && parts.half_day != parts.hour / 12) {
     return false;
   }
-  // The standard formats that end in "GMT" or "Z" only match that text.
-  if (is_universal_) parts.offset_minutes.reset();
   return in.at_end() && parts.finish(result);
 }
 
