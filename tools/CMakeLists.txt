@@ -1,4 +1,2 @@
-if(EXISTS ${PROJECT_SOURCE_DIR}/stdlib/library.h)
-  add_subdirectory(declare)
-endif()
+add_subdirectory(declare)
 add_subdirectory(usqlc)

@@ -17,7 +17,7 @@
 #include "stdlib/core/exception.h"
 #include "stdlib/core/generics.h"
 #include "stdlib/include/usql/usql.h"
-#include "stdlib/text/bytes.h"
+#include "stdlib/text/utf16.h"
 
 namespace usql::marshal {
 
@@ -30,8 +30,6 @@ struct Source {
 [[noreturn, gnu::cold]] void throw_null_argument(Source source);
 [[noreturn, gnu::cold]] void throw_not_utf8(const char* function);
 [[gnu::pure]] bool is_utf8(String text) noexcept;
-
-constexpr bool is_inside_character(char byte) { return (byte & 0xC0) == 0x80; }
 
 // A returned value on its way to the script.
 struct Result {
@@ -54,8 +52,8 @@ struct Result {
     for (const String& lender : lenders) {
       const size_t start = reinterpret_cast<uintptr_t>(text.data()) - reinterpret_cast<uintptr_t>(lender.data);
       if (start >= lender.size || text.size() > lender.size - start || text.empty()) continue;
-      const bool cuts_end = start + text.size() < lender.size && is_inside_character(lender.data[start + text.size()]);
-      if (is_inside_character(text[0]) || cuts_end) throw_not_utf8(function);
+      const bool cuts_end = start + text.size() < lender.size && is_continuation(lender.data[start + text.size()]);
+      if (is_continuation(text[0]) || cuts_end) throw_not_utf8(function);
       return {text.data(), text.size()};
     }
     return keep(text);
