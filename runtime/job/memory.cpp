@@ -41,6 +41,13 @@ File open_unnamed(const std::string& folder) {
 
 }  // namespace
 
+void advise_huge_pages(void* data, size_t size) {
+  // The first megabyte or more stays in small pages, since many buffers use only a little of their room.
+  const uintptr_t begin = (reinterpret_cast<uintptr_t>(data) + kHugePage / 2 * 3) & ~(kHugePage - 1);
+  const uintptr_t end = (reinterpret_cast<uintptr_t>(data) + size) & ~(kHugePage - 1);
+  if (begin < end) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
+}
+
 uint64_t SpillFile::append(const std::string& folder, std::span<const std::string_view> pieces) {
   if (!file_.is_open()) file_ = open_unnamed(folder);
   if (live_ == 0) end_ = 0;
@@ -80,7 +87,13 @@ int Memory::partition_bits() const {
 
 char* Memory::allocate(size_t worker, size_t size) {
   used_.fetch_add(size, std::memory_order_relaxed);
-  if (size != kChunkSize) return static_cast<char*>(::operator new(size));
+  if (size != kChunkSize) {
+    Buffer<> large;
+    char* chunk = large.reserve(size);
+    const std::lock_guard lock(mutex_);
+    large_chunks_[chunk] = std::move(large);
+    return chunk;
+  }
   Lane& lane = lanes_[worker];
   if (lane.free.empty()) refill(lane);
   char* chunk = lane.free.back();
@@ -111,7 +124,11 @@ void Memory::refill(Lane& lane) {
 
 void Memory::release(size_t worker, char* chunk, size_t size) {
   used_.fetch_sub(size, std::memory_order_relaxed);
-  if (size != kChunkSize) return ::operator delete(chunk);
+  if (size != kChunkSize) {
+    const std::lock_guard lock(mutex_);
+    large_chunks_.erase(chunk);
+    return;
+  }
   std::vector<char*>& own = lanes_[worker].free;
   own.push_back(chunk);
   if (own.size() <= kChunksPerRefill) return;

@@ -8,9 +8,11 @@
 #include <mutex>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "runtime/io/file.h"
+#include "runtime/job/buffer.h"
 
 namespace usql::rt {
 
@@ -59,7 +61,7 @@ class Memory {
   int partition_bits() const;
   bool is_short() const { return used_.load(std::memory_order_relaxed) > storage_limit(); }
 
-  // `size` is kChunkSize, or more for one large record.
+  // `size` is kChunkSize, or more for one large record. What is never released is freed with the job.
   char* allocate(size_t worker, size_t size);
   void release(size_t worker, char* chunk, size_t size);
 
@@ -93,6 +95,7 @@ class Memory {
   std::mutex mutex_;
   std::vector<char*> free_;
   std::vector<void*> mappings_;
+  std::unordered_map<char*, Buffer<>> large_chunks_;
   char* fresh_ = nullptr;
   char* fresh_end_ = nullptr;
   std::vector<Spillable*> holders_;

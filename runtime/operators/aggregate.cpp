@@ -1,0 +1,203 @@
+// GROUP BY for any number of groups within a fixed memory budget.
+//
+// Each worker folds rows into a private table of bounded size. Rows whose group finds no room there go, as they
+// are, into partitions chosen by the top bits of their hash. At the end the tables follow them, as state records.
+// Equal keys share a partition, so one worker finishes each, in a table that fits in cache; what overflows that
+// table is partitioned again by the next bits.
+#include <bit>
+
+#include "runtime/operators/group_table.h"
+#include "runtime/operators/partitions.h"
+#include "runtime/operators/record_sink.h"
+
+namespace usql::rt {
+namespace {
+
+// Up to here a table stays in the last-level cache, and probing it beats partitioning.
+constexpr uint64_t kLargestTable = uint64_t{12} << 20;
+constexpr size_t kSparseSlots = size_t{128} << 10;
+// A table that is cleared for each partition pays for every slot that many times.
+constexpr size_t kSparseSlotsWhenReused = size_t{16} << 10;
+constexpr size_t kEntriesPerTask = 4096;
+// The hit rate is judged over this many rows, and judged again after some multiple of that.
+constexpr uint64_t kTrialRows = 32 << 10;
+constexpr uint64_t kBypassedRows = 32 * kTrialRows;
+
+class Aggregate final : public RecordSink {
+ public:
+  Aggregate(Job& job, const AggregateOptions& options, Pipeline& pipeline)
+      : RecordSink(job, options.locals_offset + offsetof(GroupTable, overflow)),
+        options_(options),
+        pipeline_(pipeline),
+        lanes_(job.worker_count()),
+        rows_(job),
+        states_(job) {}
+
+  void begin_phase() override {
+    RecordSink::begin_phase();
+    for (size_t index = 0; index < lanes_.size(); ++index) {
+      std::optional<GroupTableOwner>& owner = lanes_[index].owner;
+      if (owner) continue;
+      GroupTable& table = table_of(job_.worker(index));
+      owner.emplace(table, options_.entry_size, std::min(kLargestTable, job_.memory().sink_limit() / 2), kSparseSlots);
+      owner->set_unbounded(options_.global != 0);
+      table.bypass = options_.mergeable == 0;
+      if (options_.mergeable == 0) owner->refuse_all();
+    }
+  }
+
+  Pipeline* close() override {
+    std::vector<GroupTableOwner*> tables;
+    for (Lane& lane : lanes_) {
+      if (lane.owner && lane.owner->size() != 0) tables.push_back(&*lane.owner);
+    }
+    if (rows_.empty() && tables.size() == 1 && options_.global == 0) {
+      const size_t task_count = (tables.front()->size() + kEntriesPerTask - 1) / kEntriesPerTask;
+      job_.run_phase(pipeline_, task_count,
+                     [&](Worker& worker, uint64_t task) { emit(worker, *tables.front(), task); });
+      lanes_.clear();
+    } else {
+      const int bits = save(tables);
+      lanes_.clear();
+      finish_partitions(states_.finish(), rows_.finish(), bits);
+    }
+    return &pipeline_;
+  }
+
+ private:
+  struct Lane {
+    std::optional<GroupTableOwner> owner;
+    uint64_t trial_start = 0;
+    uint64_t trial_misses = 0;
+  };
+
+  // One worker's table for finishing partitions.
+  struct Finisher {
+    Finisher(Worker& worker, const AggregateOptions& options)
+        : owner(table, options.entry_size, std::min(kLargestTable, worker.job->memory().work_limit() / 2),
+                kSparseSlotsWhenReused),
+          writer(worker, table.overflow, [this, &worker](std::span<char> rows) { overflow(worker, block_of(rows)); }) {}
+
+    GroupTable table{};
+    GroupTableOwner owner;
+    RecordWriter writer;
+    std::function<void(Worker&, Block)> overflow;
+    Buffer<> scratch;
+  };
+
+  GroupTable& table_of(Worker& worker) const { return worker.local<GroupTable>(options_.locals_offset); }
+
+  void take(Worker& worker, std::span<char> rows) override {
+    options_.global != 0 ? rows_.add(worker, block_of(rows)) : rows_.add_by_hash(worker, block_of(rows));
+    if (options_.mergeable != 0) judge_hit_rate(lanes_[worker.index], table_of(worker), block_of(rows));
+  }
+
+  static void judge_hit_rate(Lane& lane, GroupTable& table, Block misses) {
+    if (table.bypass == 0) for_each_record(misses, [&lane](const Record*) { ++lane.trial_misses; });
+    const uint64_t seen = table.rows_seen - lane.trial_start;
+    if (seen < (table.bypass != 0 ? kBypassedRows : kTrialRows)) return;
+    table.bypass = table.bypass == 0 && lane.trial_misses > seen / 3 * 2;
+    lane.trial_start = table.rows_seen;
+    lane.trial_misses = 0;
+  }
+
+  void emit(Worker& worker, const GroupTableOwner& owner, size_t piece) const {
+    const EntryBatch batch = owner.entries(piece * kEntriesPerTask, kEntriesPerTask);
+    pipeline_.run(worker, &batch);
+  }
+
+  // Turns the tables into state records, partitioned like the rows. Returns how many bits of the hash that took.
+  int save(const std::vector<GroupTableOwner*>& tables) {
+    size_t groups = 0;
+    for (const GroupTableOwner* owner : tables) groups += owner->size();
+    int bits = job_.memory().partition_bits();
+    if (!rows_.is_spread()) bits = std::min(bits, static_cast<int>(std::bit_width(groups / kEntriesPerTask)));
+    if (bits != 0) {
+      rows_.spread(by_hash(bits));
+      states_.spread(by_hash(bits));
+    }
+    job_.run_tasks(tables.size(), [&](Worker& worker, uint64_t task) {
+      worker.site = pipeline_.site();
+      RecordBuffer buffer;
+      RecordWriter writer(worker, buffer, [&](std::span<char> states) { states_.add(worker, block_of(states)); });
+      const EntryBatch entries = tables[task]->entries(0, SIZE_MAX);
+      options_.save(&worker, &entries, &buffer);
+      writer.release();
+    });
+    return bits;
+  }
+
+  void finish_partitions(Partitions& states, Partitions& rows, int bits) {
+    std::vector<size_t> tasks;
+    for (size_t partition = 0; partition < rows.size(); ++partition) {
+      if (options_.global != 0 || !states[partition].empty() || !rows[partition].empty()) tasks.push_back(partition);
+    }
+    std::vector<std::optional<Finisher>> finishers(job_.worker_count());
+    job_.run_phase(pipeline_, tasks.size(), [&](Worker& worker, uint64_t task) {
+      std::optional<Finisher>& finisher = finishers[worker.index];
+      if (!finisher) finisher.emplace(worker, options_);
+      finish(worker, *finisher, states.take(tasks[task]), rows.take(tasks[task]), bits, UINT64_MAX);
+    });
+  }
+
+  void finish(Worker& worker, Finisher& finisher, RecordList states, RecordList rows, int used_bits,
+              uint64_t parent_bytes) {
+    const uint64_t bytes = rows.bytes();
+    const int bits = bits_to_split(job_.memory(), bytes);
+    const Partitioner partitioner = by_hash(bits, used_bits);
+    std::optional<Partitions> overflow;
+    finisher.overflow = [&](Worker& self, Block block) {
+      partitioner.scatter(overflow ? *overflow : overflow.emplace(job_, partitioner.count), self, block);
+    };
+    // States that cannot be merged grow with their rows, so those rows must fit, as far as splitting can see to it.
+    const bool is_too_large = options_.mergeable == 0 && options_.global == 0 && bytes > job_.memory().work_limit() / 2;
+    if (is_too_large && bytes < parent_bytes / 8 * 7) {
+      rows.drain(worker, finisher.scratch, [&](Block block) { finisher.overflow(worker, block); });
+    } else {
+      fold(worker, finisher, std::move(states), std::move(rows));
+    }
+    if (!overflow) return;
+    overflow->seal();
+    for (size_t partition = 0; partition < overflow->size(); ++partition) {
+      if (!(*overflow)[partition].empty())
+        finish(worker, finisher, {}, overflow->take(partition), used_bits + bits, bytes);
+    }
+  }
+
+  void fold(Worker& worker, Finisher& finisher, RecordList states, RecordList rows) const {
+    const auto feed = [&](RecordList& list, auto callback) {
+      list.drain(worker, finisher.scratch, [&](Block block) {
+        for_each_batch(block, [&](std::span<const Record* const> records) {
+          const RecordBatch batch{records.data(), records.size()};
+          callback(&worker, &finisher.table, &batch);
+        });
+      });
+    };
+    finisher.owner.set_unbounded(true);
+    if (options_.global != 0 && states.empty() && options_.merge != nullptr) {
+      const RecordBatch nothing{};
+      options_.merge(&worker, &finisher.table, &nothing);
+    }
+    feed(states, options_.merge);
+    finisher.owner.set_unbounded(options_.global != 0);
+    feed(rows, options_.update);
+    finisher.writer.drain();
+    for (size_t piece = 0; piece * kEntriesPerTask < finisher.owner.size(); ++piece)
+      emit(worker, finisher.owner, piece);
+    finisher.owner.clear();
+  }
+
+  const AggregateOptions options_;
+  Pipeline& pipeline_;
+  std::vector<Lane> lanes_;
+  RecordStore rows_;
+  RecordStore states_;
+};
+
+}  // namespace
+
+Sink* usql_aggregate(Job* job, const AggregateOptions* options, Pipeline* pipeline) {
+  return &job->add<Aggregate>(*job, *options, *pipeline);
+}
+
+}  // namespace usql::rt

@@ -1,0 +1,137 @@
+// Finishes the partitions of a grouped sort.
+#include "runtime/operators/group_sort.h"
+
+#include "runtime/operators/paged_group.h"
+#include "runtime/operators/range_sort.h"
+
+namespace usql::rt {
+namespace {
+
+constexpr size_t kSampleSize = 128;
+
+// The group that holds a third of the list or more, if there is one.
+std::optional<std::string> find_heavy_group(const RecordList& list, const Memory& memory) {
+  const std::vector<std::string> sample = sample_keys(list, kSampleSize, true, memory);
+  const size_t span = sample.size() / 3;
+  for (size_t index = 0; index + span < sample.size(); ++index) {
+    if (sample[index] == sample[index + span]) return sample[index];
+  }
+  return std::nullopt;
+}
+
+class GroupSort {
+ public:
+  GroupSort(Job& job, const SortOptions& options, const Pipeline& pipeline, uint64_t total_work)
+      : job_(job),
+        options_(options),
+        pipeline_(pipeline),
+        task_limit_(sort_task_limit(job, total_work)),
+        group_limit_(std::min(job.memory().work_limit(), total_work / job.worker_count())) {}
+
+  void finish(Partitions& partitions) {
+    std::vector<size_t> tasks;
+    std::vector<std::pair<size_t, std::optional<std::string>>> large;
+    for (size_t partition = 0; partition < partitions.size(); ++partition) {
+      const RecordList& list = partitions[partition];
+      if (list.empty()) continue;
+      if (list.work_size() > task_limit_ && list.count() > 1) {
+        std::optional<std::string> heavy = find_heavy_group(list, job_.memory());
+        if (!heavy || list.work_size() > group_limit_) {
+          large.emplace_back(partition, std::move(heavy));
+          continue;
+        }
+      }
+      tasks.push_back(partition);
+    }
+    emit_partitions(partitions, tasks);
+    for (const auto& [partition, heavy] : large) {
+      if (heavy) {
+        isolate(partitions, partition, *heavy);
+      } else {
+        const int bits = bits_to_split(job_.memory(), partitions[partition].work_size());
+        finish(*split(job_, partitions, partition, by_group(bits, ++round_)));
+      }
+    }
+  }
+
+ private:
+  void emit_partitions(Partitions& partitions, const std::vector<size_t>& tasks) {
+    std::vector<KeySorter> sorters(job_.worker_count());
+    std::vector<LoadedRecords> loaded(job_.worker_count());
+    job_.run_phase(pipeline_, tasks.size(), [&](Worker& worker, uint64_t task) {
+      LoadedRecords& records = loaded[worker.index];
+      records.load(partitions.take(tasks[task]));
+      const SortedRecords rows = sorters[worker.index].sort_groups(records);
+      size_t begin = 0;
+      for (const KeySorter::Group& group : sorters[worker.index].groups()) {
+        const GroupBatch batch{rows.data() + begin, std::min<uint64_t>(group.end - begin, options_.limit)};
+        pipeline_.run(worker, &batch);
+        begin = group.end;
+      }
+      records.release(worker);
+    });
+  }
+
+  void isolate(Partitions& partitions, size_t partition, const std::string& group) {
+    // With no PARTITION BY, there is no other group.
+    if (group.empty()) return emit_large_group(partitions, partition);
+    const auto is_other = [&group](const KeyedRecord* record) { return size_t{group_of(record) != group}; };
+    const std::unique_ptr<Partitions> parts =
+        split(job_, partitions, partition, partition_by<KeyedRecord>(2, is_other));
+    emit_large_group(*parts, 0);
+    finish(*parts);
+  }
+
+  void emit_large_group(Partitions& partitions, size_t partition) {
+    Memory& memory = job_.memory();
+    const RecordList& list = partitions[partition];
+    const uint64_t count = std::min(list.count(), options_.limit);
+    const uint64_t pinned = list.bytes() + count * sizeof(KeyedRecord*);
+    const auto ranges =
+        split(job_, partitions, partition, by_range(list, bits_to_split(memory, list.work_size()), memory));
+    if (memory.try_pin(pinned)) {
+      emit_from_memory(*ranges, count);
+      return memory.unpin(pinned);
+    }
+    PagedGroup paged(options_.cursors);
+    RangeSort(job_, nullptr, 0, count, [&](Worker& worker, uint64_t first, SortedRecords rows, LoadedRecords&) {
+      paged.add(worker, first, rows);
+    }).run(*ranges);
+    emit({nullptr, count, &paged});
+    paged.release(job_.worker(0));
+  }
+
+  void emit_from_memory(Partitions& ranges, uint64_t count) {
+    Buffer<const KeyedRecord*> sorted;
+    sorted.reserve(count);
+    std::vector<std::vector<LoadedRecords>> kept(job_.worker_count());
+    RangeSort(job_, nullptr, 0, count, [&](Worker& worker, uint64_t first, SortedRecords rows, LoadedRecords& owner) {
+      std::ranges::copy(rows, sorted.data() + first);
+      kept[worker.index].push_back(std::move(owner));
+    }).run(ranges);
+    emit({sorted.data(), count});
+    for (std::vector<LoadedRecords>& owners : kept) {
+      for (LoadedRecords& owner : owners) owner.release(job_.worker(0));
+    }
+  }
+
+  void emit(const GroupBatch& batch) {
+    job_.run_phase(pipeline_, 1, [&](Worker& worker, uint64_t) { pipeline_.run(worker, &batch); });
+  }
+
+  Job& job_;
+  const SortOptions& options_;
+  const Pipeline& pipeline_;
+  uint64_t task_limit_;
+  // A group up to this size is left to one worker, since the others have as much to do.
+  uint64_t group_limit_;
+  uint64_t round_ = 0;
+};
+
+}  // namespace
+
+void emit_groups(Job& job, Partitions& partitions, const SortOptions& options, const Pipeline& pipeline) {
+  GroupSort(job, options, pipeline, partitions.work_size()).finish(partitions);
+}
+
+}  // namespace usql::rt

@@ -1,0 +1,252 @@
+// Every kind of join, for inputs of any size.
+//
+// If one side is complete before the other has any rows, and fits, it becomes one table, and the other side streams
+// through that. Otherwise both are partitioned by hash, and each pair of partitions is joined by one worker, which
+// builds on the smaller. A pair that is too large is split again. One that will not split, or that holds much of
+// the work, is shared: its table is built a block at a time, and all workers probe each block.
+//
+// With an empty key there is one bucket, and the same code is a nested loop.
+#include <array>
+
+#include "runtime/operators/join_table.h"
+#include "runtime/operators/partitions.h"
+#include "runtime/operators/record_sink.h"
+
+namespace usql::rt {
+namespace {
+
+// A nested loop over more rows than this is worth spreading over the workers, even if its other side is one task.
+constexpr uint64_t kMostStreamedLoopRows = 64;
+constexpr uint64_t kLargestPairTable = uint64_t{32} << 20;
+constexpr uint64_t kFilterBitsPerRow = 8;
+// A larger filter would miss the cache as often as the table does.
+constexpr uint64_t kMostFilterBits = uint64_t{1} << 25;
+constexpr size_t kEntriesPerTask = 8192;
+
+class Join;
+
+class JoinSide final : public RecordSink {
+ public:
+  JoinSide(Job& job, Join& join, Side side, uint64_t offset)
+      : RecordSink(job, offset + offsetof(JoinInput, buffer)), offset(offset), store(job), join_(join), side_(side) {}
+
+  Pipeline* streams_into() const override;
+  Pipeline* close() override;
+
+  const uint64_t offset;
+  RecordStore store;
+  std::atomic<bool> has_key = false;
+
+ private:
+  void take(Worker& worker, std::span<char> records) override;
+
+  Join& join_;
+  Side side_;
+};
+
+class Join final : public Stage {
+ public:
+  Join(Job& job, const JoinOptions& options, Pipeline& pipeline)
+      : job_(job),
+        rules_(options),
+        pipeline_(pipeline),
+        sides_{&job.add<JoinSide>(job, *this, kLeft, options.left_offset),
+               &job.add<JoinSide>(job, *this, kRight, options.right_offset)} {}
+
+  JoinSide& side(Side which) const { return *sides_[which]; }
+  Pipeline* streams(Side which) const { return streamed_build_ == other(which) ? &pipeline_ : nullptr; }
+
+  void stream(Worker& worker, Block rows) const {
+    JoinProbe(worker, rules_, table_, *streamed_build_, pipeline_).probe(rows);
+  }
+
+  Pipeline* close(Side closed) {
+    if (!std::exchange(has_closed_side_, true)) {
+      if (side(other(closed)).store.empty()) try_streaming(closed);
+      return nullptr;
+    }
+    if (streamed_build_) {
+      finish_table(*streamed_build_);
+      job_.memory().charge(-static_cast<int64_t>(charged_));
+      job_.memory().unpin(pinned_);
+      filter_ = {};
+    } else {
+      join_stored();
+    }
+    table_ = {};
+    return &pipeline_;
+  }
+
+ private:
+  using Pair = std::array<Partitions*, 2>;
+
+  void try_streaming(Side build) {
+    Partitions& parts = side(build).store.finish();
+    std::vector<uint64_t> counts;
+    uint64_t count = 0;
+    uint64_t bytes = 0;
+    uint64_t resident = 0;
+    for (size_t part = 0; part < parts.size(); ++part) {
+      count += counts.emplace_back(parts[part].count());
+      bytes += parts[part].bytes();
+      resident += parts[part].resident_bytes();
+    }
+    pinned_ = bytes + count * JoinTable::kBytesPerRow;
+    if (count > (side(build).has_key ? JoinTable::kMostRows : kMostStreamedLoopRows) || !job_.memory().try_pin(pinned_))
+      return;
+    charged_ = pinned_ - std::min(bytes, resident);
+    job_.memory().charge(static_cast<int64_t>(charged_));
+
+    table_.plan(counts, 0, rules_.keeps_any(build));
+    job_.run_tasks(parts.size(), [&](Worker&, uint64_t part) { table_.build_part(part, parts.take(part)); });
+    streamed_build_ = build;
+    if (!rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits)
+      publish_filter(other(build), parts.size());
+  }
+
+  void publish_filter(Side probe, size_t part_count) {
+    const uint64_t bits = std::bit_ceil(std::max<uint64_t>(table_.size() * kFilterBitsPerRow, 512));
+    uint64_t* filter = filter_.zeroed(bits / 64);
+    // One worker does this sooner than several that contend for its lines.
+    for (size_t part = 0; part < part_count; ++part) table_.fill_filter(part, filter, bits - 1);
+    for (size_t index = 0; index < job_.worker_count(); ++index) {
+      auto& input = job_.worker(index).local<JoinInput>(side(probe).offset);
+      input.filter = filter;
+      input.filter_mask = bits - 1;
+    }
+  }
+
+  // Gives the build rows that come out alone, and frees them all.
+  void finish_table(Side build) {
+    const size_t size = rules_.keeps_any(build) ? table_.size() : 0;
+    job_.run_phase(pipeline_, (size + kEntriesPerTask - 1) / kEntriesPerTask, [&](Worker& worker, uint64_t task) {
+      JoinProbe(worker, rules_, table_, build, pipeline_)
+          .emit_build_rows(task * kEntriesPerTask, std::min(size, (task + 1) * kEntriesPerTask));
+    });
+    table_.release(job_.worker(0));
+  }
+
+  void join_stored() {
+    if (side(kLeft).store.is_spread() || side(kRight).store.is_spread()) {
+      used_bits_ = job_.memory().partition_bits();
+      for (JoinSide* each : sides_) each->store.spread(by_hash(used_bits_));
+    }
+    const Pair pair{&side(kLeft).store.finish(), &side(kRight).store.finish()};
+    fair_share_ = (pair[kLeft]->work_size() + pair[kRight]->work_size()) / (2 * job_.worker_count());
+    join_partitions(pair, UINT64_MAX);
+  }
+
+  static Side smaller(Pair pair, size_t partition) {
+    return (*pair[kLeft])[partition].work_size() < (*pair[kRight])[partition].work_size() ? kLeft : kRight;
+  }
+
+  void join_partitions(Pair pair, uint64_t parent_size) {
+    const uint64_t table_limit = std::min(kLargestPairTable, job_.memory().work_limit());
+    std::vector<size_t> tasks;
+    std::vector<size_t> large;
+    for (size_t partition = 0; partition < pair[kLeft]->size(); ++partition) {
+      const Side build = smaller(pair, partition);
+      const RecordList& built = (*pair[build])[partition];
+      const RecordList& probed = (*pair[other(build)])[partition];
+      if (probed.empty() || (built.empty() && !rules_.keeps_unmatched[other(build)])) {
+        pair[other(build)]->take(partition).release(job_.worker(0));
+      } else {
+        (built.work_size() <= table_limit && probed.work_size() <= fair_share_ ? tasks : large).push_back(partition);
+      }
+    }
+    join_in_tasks(pair, tasks);
+    for (const size_t partition : large) {
+      const Side build = smaller(pair, partition);
+      const uint64_t size = (*pair[build])[partition].work_size();
+      if (size <= table_limit || size > parent_size / 8 * 7 || !side(build).has_key) {
+        join_shared(pair, partition, build);
+        continue;
+      }
+      const Partitioner partitioner = by_group(bits_to_split(job_.memory(), size), ++round_);
+      const auto left = split(job_, *pair[kLeft], partition, partitioner);
+      const auto right = split(job_, *pair[kRight], partition, partitioner);
+      join_partitions({left.get(), right.get()}, size);
+    }
+  }
+
+  void build_whole(JoinTable& table, RecordList rows, Side build) const {
+    const uint64_t count = rows.count();
+    table.plan({&count, 1}, used_bits_, rules_.keeps_any(build));
+    table.build_part(0, std::move(rows));
+  }
+
+  void join_in_tasks(Pair pair, const std::vector<size_t>& tasks) {
+    std::vector<JoinTable> tables(job_.worker_count());
+    std::vector<Buffer<>> scratch(job_.worker_count());
+    job_.run_phase(pipeline_, tasks.size(), [&](Worker& worker, uint64_t task) {
+      JoinTable& table = tables[worker.index];
+      const Side build = smaller(pair, tasks[task]);
+      build_whole(table, pair[build]->take(tasks[task]), build);
+      JoinProbe probe(worker, rules_, table, build, pipeline_);
+      pair[other(build)]->take(tasks[task]).drain(worker, scratch[worker.index], [&](Block rows) {
+        probe.probe(rows);
+      });
+      if (rules_.keeps_any(build)) probe.emit_build_rows(0, table.size());
+      table.release(worker);
+    });
+  }
+
+  void join_shared(Pair pair, size_t partition, Side build) {
+    job_.memory().make_room();
+    const uint64_t block_size = std::min(job_.memory().work_limit() * job_.worker_count(), JoinTable::kMostRows);
+    std::vector<RecordList> blocks = pair[build]->take(partition).cut(block_size);
+    if (blocks.empty()) blocks.emplace_back();
+    std::vector<RecordList> pieces = pair[other(build)]->take(partition).cut_into_tasks(job_);
+    std::vector<ProbeHistory> histories(pieces.size());
+    std::vector<Buffer<>> scratch(job_.worker_count());
+    for (RecordList& block : blocks) {
+      const bool is_last = &block == &blocks.back();
+      build_whole(table_, std::move(block), build);
+      job_.run_phase(pipeline_, pieces.size(), [&](Worker& worker, uint64_t task) {
+        ProbeHistory& history = histories[task];
+        history = {std::move(history.matched), 0, is_last};
+        if (rules_.keeps_any(other(build))) history.matched.resize(pieces[task].count());
+        JoinProbe probe(worker, rules_, table_, build, pipeline_);
+        for (const Extent& extent : pieces[task].extents()) probe.probe(extent.read(scratch[worker.index]), &history);
+        if (is_last) pieces[task].release(worker);
+      });
+      finish_table(build);
+    }
+  }
+
+  Job& job_;
+  const JoinRules rules_;
+  Pipeline& pipeline_;
+  const std::array<JoinSide*, 2> sides_;
+  bool has_closed_side_ = false;
+  // The table that all workers share.
+  JoinTable table_;
+
+  std::optional<Side> streamed_build_;
+  Buffer<uint64_t> filter_;
+  uint64_t pinned_ = 0;
+  uint64_t charged_ = 0;
+
+  int used_bits_ = 0;
+  uint64_t fair_share_ = 0;
+  uint64_t round_ = 0;
+};
+
+Pipeline* JoinSide::streams_into() const { return join_.streams(side_); }
+Pipeline* JoinSide::close() { return join_.close(side_); }
+
+void JoinSide::take(Worker& worker, std::span<char> records) {
+  if (streams_into() != nullptr) return join_.stream(worker, block_of(records));
+  if (!has_key && reinterpret_cast<const KeyedRecord*>(records.data())->group_size != 0) has_key = true;
+  store.add_by_hash(worker, block_of(records));
+}
+
+}  // namespace
+
+void usql_join(Job* job, const JoinOptions* options, Pipeline* pipeline, Sink** left, Sink** right) {
+  const Join& join = job->add<Join>(*job, *options, *pipeline);
+  *left = &join.side(kLeft);
+  *right = &join.side(kRight);
+}
+
+}  // namespace usql::rt

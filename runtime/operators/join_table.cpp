@@ -1,0 +1,152 @@
+// A batch of rows walks its buckets in step, one entry a round. Each stage of a round prefetches for the next, and
+// lists are compacted by arithmetic, so neither memory latency nor the varying length of buckets stalls the loop.
+#include "runtime/operators/join_table.h"
+
+namespace usql::rt {
+
+JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches) {
+  using enum JoinKind;
+  const JoinKind kind = options.kind;
+  gives_pairs = kind == kInner || kind == kLeftOuter || kind == kRightOuter || kind == kFullOuter;
+  keeps_matched[kLeft] = kind == kLeftSemi;
+  keeps_matched[kRight] = kind == kRightSemi;
+  keeps_unmatched[kLeft] = kind == kLeftOuter || kind == kFullOuter || kind == kLeftAnti;
+  keeps_unmatched[kRight] = kind == kRightOuter || kind == kFullOuter || kind == kRightAnti;
+}
+
+void JoinTable::plan(std::span<const uint64_t> counts, int used_bits, bool has_marks) {
+  part_starts_ = {0};
+  for (const uint64_t count : counts) part_starts_.push_back(part_starts_.back() + static_cast<uint32_t>(count));
+  parts_.resize(counts.size());
+  used_bits_ = used_bits;
+  bucket_bits_ = static_cast<int>(std::bit_width(std::max(size(), counts.size())));
+  bucket_starts_.reserve((size_t{1} << bucket_bits_) + 1)[0] = 0;
+  entries_.reserve(size());
+  if (has_marks) marks_.zeroed(size());
+}
+
+// A counting sort. Each bucket's count becomes its start, and then moves to its end as its rows are placed.
+void JoinTable::build_part(size_t part, RecordList rows) {
+  parts_[part].load(std::move(rows));
+  const auto for_each_row = [&](auto visit) {
+    for (const Block block : parts_[part].blocks()) for_each_record<KeyedRecord>(block, visit);
+  };
+  uint32_t* const ends = bucket_starts_.data() + 1;
+  const size_t bucket_count = (size_t{1} << bucket_bits_) / parts_.size();
+  const std::span own(ends + part * bucket_count, bucket_count);
+  std::ranges::fill(own, 0);
+  for_each_row([&](const KeyedRecord* row) { ++ends[bucket_of(row->record.hash)]; });
+  uint32_t start = part_starts_[part];
+  for (uint32_t& end : own) start += std::exchange(end, start);
+  for_each_row([&](const KeyedRecord* row) {
+    const uint32_t hash = row->record.hash;
+    entries_[ends[bucket_of(hash)]++] = uint64_t{hash} << kAddressBits | reinterpret_cast<uintptr_t>(row);
+  });
+}
+
+void JoinTable::release(Worker& worker) {
+  for (LoadedRecords& part : parts_) part.release(worker);
+}
+
+void JoinTable::fill_filter(size_t part, uint64_t* filter, uint64_t mask) const {
+  for (const Block block : parts_[part].blocks()) {
+    for_each_record(block,
+                    [=](const Record* row) { filter[(row->hash & mask) / 64] |= uint64_t{1} << row->hash % 64; });
+  }
+}
+
+void JoinProbe::probe(Block block, ProbeHistory* history) {
+  const Side side = other(build_);
+  for_each_batch<KeyedRecord>(block, [&](std::span<const KeyedRecord* const> rows) {
+    std::fill_n(matched_, rows.size(), false);
+    if (!rules_.keeps_any(side)) return match_batch(rows);
+    if (history != nullptr)
+      std::copy_n(history->matched.begin() + static_cast<ptrdiff_t>(history->position), rows.size(), matched_);
+    match_batch(rows);
+    for (size_t index = 0; index < rows.size(); ++index) {
+      if (history != nullptr) history->matched[history->position++] = matched_[index];
+      if ((history == nullptr || history->is_last_block) && rules_.keeps(side, matched_[index]))
+        add(nullptr, rows[index]);
+    }
+  });
+  flush();
+}
+
+void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
+  const uint32_t* const starts = table_.bucket_starts_.data();
+  const uint64_t* const entries = table_.entries_.data();
+  for (const KeyedRecord* row : rows) __builtin_prefetch(starts + table_.bucket_of(row->record.hash));
+
+  Cursor cursors[kBatchSize];
+  size_t active = 0;
+  for (size_t index = 0; index < rows.size(); ++index) {
+    const uint32_t hash = rows[index]->record.hash;
+    const uint32_t* bucket = starts + table_.bucket_of(hash);
+    __builtin_prefetch(entries + bucket[0]);
+    cursors[active] = {rows[index], bucket[0], bucket[1], static_cast<uint16_t>(hash), static_cast<uint16_t>(index)};
+    active += bucket[0] != bucket[1];
+  }
+
+  while (active != 0) {
+    worker_.job->check_cancelled(worker_);
+    Cursor* candidates[kBatchSize];
+    size_t candidate_count = 0;
+    for (Cursor& cursor : std::span(cursors, active)) {
+      candidates[candidate_count] = &cursor;
+      candidate_count += entries[cursor.at] >> JoinTable::kAddressBits == cursor.tag;
+    }
+    const std::span found(candidates, candidate_count);
+    for (const Cursor* cursor : found) {
+      const KeyedRecord* built = JoinTable::record_of(entries[cursor->at]);
+      __builtin_prefetch(built);
+      __builtin_prefetch(key_of(built) + block::kSize - 1);
+    }
+    for (Cursor* cursor : found) {
+      if (!visit(*cursor)) cursor->end = 0;
+    }
+    for (Cursor cursor : std::span(cursors, std::exchange(active, 0))) {
+      ++cursor.at;
+      cursors[active] = cursor;
+      active += cursor.at < cursor.end;
+    }
+  }
+}
+
+// Returns whether the row must see the rest of its bucket.
+USQL_INLINE inline bool JoinProbe::visit(const Cursor& cursor) {
+  const KeyedRecord* built = JoinTable::record_of(table_.entries_[cursor.at]);
+  if (!in_same_group(built, cursor.row)) return true;
+  const bool marks = rules_.keeps_any(build_);
+  const auto mark = [&] { return std::atomic_ref(table_.marks_[cursor.at]); };
+  const bool is_marked = marks && mark().load(std::memory_order_relaxed) != 0;
+  // Where only the key counts, whoever marked this entry goes on to mark the rest of its key.
+  if (is_marked && !rules_.gives_pairs) return rules_.matches != nullptr;
+  if (rules_.matches != nullptr &&
+      !rules_.matches(&worker_, build_ == kLeft ? built : cursor.row, build_ == kLeft ? cursor.row : built)) {
+    return true;
+  }
+  matched_[cursor.index] = true;
+  if (marks && !is_marked) mark().store(1, std::memory_order_relaxed);
+  if (rules_.gives_pairs) add(built, cursor.row);
+  return rules_.gives_pairs || marks;
+}
+
+void JoinProbe::emit_build_rows(size_t begin, size_t end) {
+  for (size_t at = begin; at < end; ++at) {
+    if (rules_.keeps(build_, table_.marks_[at] != 0)) add(JoinTable::record_of(table_.entries_[at]), nullptr);
+  }
+  flush();
+}
+
+USQL_INLINE inline void JoinProbe::add(const KeyedRecord* built, const KeyedRecord* probed) {
+  found_[build_][found_count_] = built;
+  found_[other(build_)][found_count_] = probed;
+  if (++found_count_ == kBatchSize) flush();
+}
+
+void JoinProbe::flush() {
+  const PairBatch batch{found_[kLeft], found_[kRight], std::exchange(found_count_, 0)};
+  if (batch.count != 0) pipeline_.run(worker_, &batch);
+}
+
+}  // namespace usql::rt

@@ -1,0 +1,110 @@
+// The hash table of a join, and the probing of it.
+//
+// The table is built once and never grows. Its entries are sorted by bucket, and a bucket is a range of them, so
+// duplicates of a key lie side by side and cost other keys nothing. Buckets follow the top bits of the hash, as
+// partitions do, so workers build the parts of one table without meeting.
+#pragma once
+
+#include <bit>
+
+#include "runtime/operators/record_list.h"
+
+namespace usql::rt {
+
+enum Side : size_t { kLeft, kRight };
+
+constexpr Side other(Side side) { return side == kLeft ? kRight : kLeft; }
+
+// What a kind of join gives.
+struct JoinRules {
+  explicit JoinRules(const JoinOptions& options);
+
+  // Whether a row comes out alone, once it is known whether anything matched it.
+  bool keeps(Side side, bool is_matched) const { return is_matched ? keeps_matched[side] : keeps_unmatched[side]; }
+  bool keeps_any(Side side) const { return keeps_matched[side] || keeps_unmatched[side]; }
+
+  decltype(JoinOptions::matches) matches;
+  bool gives_pairs;
+  bool keeps_matched[2];
+  bool keeps_unmatched[2];
+};
+
+class JoinTable {
+ public:
+  static constexpr uint64_t kMostRows = uint64_t{1} << 30;
+  // What the index adds for each row, at most.
+  static constexpr uint64_t kBytesPerRow = 20;
+
+  // Part i will get `counts[i]` rows. There is one part, or one for each partition by hash. In a table of one part,
+  // all rows may share the top `used_bits` of their hash.
+  void plan(std::span<const uint64_t> counts, int used_bits, bool has_marks);
+  void build_part(size_t part, RecordList rows);
+  void release(Worker& worker);
+
+  // Sets the bit of each hash in one part.
+  void fill_filter(size_t part, uint64_t* filter, uint64_t mask) const;
+  size_t size() const { return part_starts_.back(); }
+
+ private:
+  friend class JoinProbe;
+
+  // An entry is a record's address, with the low bits of its hash on top.
+  static constexpr int kAddressBits = 48;
+
+  static const KeyedRecord* record_of(uint64_t entry) {
+    return reinterpret_cast<const KeyedRecord*>(entry & ((uint64_t{1} << kAddressBits) - 1));
+  }
+  size_t bucket_of(uint32_t hash) const { return uint64_t{std::rotl(hash, used_bits_)} >> (32 - bucket_bits_); }
+
+  std::vector<LoadedRecords> parts_;
+  std::vector<uint32_t> part_starts_;
+  int used_bits_ = 0;
+  int bucket_bits_ = 0;
+  Buffer<uint32_t> bucket_starts_;
+  Buffer<uint64_t> entries_;
+  Buffer<uint8_t> marks_;  // Whether each entry has matched.
+};
+
+// Which probe rows have matched, where the build side comes in several blocks.
+struct ProbeHistory {
+  std::vector<bool> matched;
+  size_t position = 0;
+  bool is_last_block = false;
+};
+
+// One worker's use of a table. Everything it finds has reached the pipeline by the time a call returns.
+class JoinProbe {
+ public:
+  JoinProbe(Worker& worker, const JoinRules& rules, const JoinTable& table, Side build, const Pipeline& pipeline)
+      : worker_(worker), rules_(rules), table_(table), build_(build), pipeline_(pipeline) {}
+
+  void probe(Block rows, ProbeHistory* history = nullptr);
+  // Once every probe is done: gives those of the entries from `begin` to `end` that come out alone.
+  void emit_build_rows(size_t begin, size_t end);
+
+ private:
+  // A row's way through its bucket.
+  struct Cursor {
+    const KeyedRecord* row;
+    uint32_t at;
+    uint32_t end;
+    uint16_t tag;
+    uint16_t index;
+  };
+
+  void match_batch(std::span<const KeyedRecord* const> rows);
+  bool visit(const Cursor& cursor);
+  void add(const KeyedRecord* built, const KeyedRecord* probed);
+  void flush();
+
+  Worker& worker_;
+  const JoinRules& rules_;
+  const JoinTable& table_;
+  const Side build_;
+  const Pipeline& pipeline_;
+  bool matched_[kBatchSize];
+  const KeyedRecord* found_[2][kBatchSize];
+  size_t found_count_ = 0;
+};
+
+}  // namespace usql::rt

@@ -1,0 +1,46 @@
+// Writes and reads the pages of a group.
+#include "runtime/operators/paged_group.h"
+
+namespace usql::rt {
+namespace {
+
+constexpr size_t kPageSize = size_t{64} << 10;
+
+}  // namespace
+
+void PagedGroup::add(Worker& worker, uint64_t first_row, SortedRecords rows) {
+  std::string page;
+  for (size_t begin = 0, end = 0; begin < rows.size(); begin = end) {
+    for (page.clear(); end < rows.size() && page.size() < kPageSize; ++end) page += block_of(rows[end]);
+    const Block block = page;
+    const Extent extent = Extent::write(worker, {&block, 1}, static_cast<uint32_t>(end - begin));
+    const std::lock_guard lock(mutex_);
+    pages_[first_row + begin] = extent;
+  }
+}
+
+const KeyedRecord* PagedGroup::fetch(uint64_t row) {
+  const auto found =
+      std::ranges::find_if(frames_, [row](const Frame& frame) { return row - frame.first_row < frame.rows.size(); });
+  Frame& frame = found != frames_.end() ? *found : load(row);
+  frame.last_use = ++clock_;
+  return frame.rows[row - frame.first_row];
+}
+
+PagedGroup::Frame& PagedGroup::load(uint64_t row) {
+  Frame& frame = *std::ranges::min_element(frames_, {}, &Frame::last_use);
+  const auto& [first_row, extent] = *std::prev(pages_.upper_bound(row));
+  frame.first_row = first_row;
+  frame.rows.clear();
+  for_each_record<KeyedRecord>(extent.read(frame.bytes),
+                               [&frame](const KeyedRecord* record) { frame.rows.push_back(record); });
+  return frame;
+}
+
+void PagedGroup::release(Worker& worker) {
+  for (const auto& [first_row, extent] : std::exchange(pages_, {})) extent.release(worker);
+}
+
+const KeyedRecord* usql_group_fetch(PagedGroup* group, uint64_t index) { return group->fetch(index); }
+
+}  // namespace usql::rt

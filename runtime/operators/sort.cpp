@@ -1,0 +1,140 @@
+// The sink of ORDER BY and of window functions.
+//
+// Each worker first keeps its rows in one list. With a limit, it sorts that list whenever it is full and keeps only
+// the rows that can still matter; as long as that frees half of it, nothing else is needed. Otherwise rows are
+// spread over partitions from then on: by ranges of keys, or by the hash of their group.
+#include "runtime/operators/group_sort.h"
+#include "runtime/operators/range_sort.h"
+#include "runtime/operators/record_sink.h"
+
+namespace usql::rt {
+namespace {
+
+constexpr uint64_t kLargestStaged = uint64_t{1} << 20;
+constexpr uint64_t kLargestStagedWithLimit = uint64_t{4} << 20;
+constexpr uint64_t kLeastRowsToPrune = 4096;
+
+class Sort final : public RecordSink {
+ public:
+  Sort(Job& job, const SortOptions& options, Pipeline& pipeline)
+      : RecordSink(job, options.locals_offset),
+        options_(options),
+        wanted_(options.limit + std::min(options.offset, UINT64_MAX - options.limit)),
+        pipeline_(pipeline),
+        store_(job),
+        lanes_(job.worker_count()) {}
+
+  Pipeline* close() override {
+    lanes_.clear();
+    Partitions& partitions = store_.finish();
+    if (options_.grouped != 0) {
+      emit_groups(job_, partitions, options_, pipeline_);
+    } else {
+      RangeSort(job_, &pipeline_, options_.offset, wanted_,
+                [this](Worker& worker, uint64_t, SortedRecords rows, LoadedRecords&) { emit(worker, rows); })
+          .run(partitions);
+    }
+    return &pipeline_;
+  }
+
+ private:
+  struct Lane {
+    KeySorter sorter;
+    LoadedRecords loaded;
+    uint64_t staged_rows = 0;
+    // A copy of the last row that this worker still wants, with padding; empty until there is one.
+    std::string cutoff;
+  };
+
+  bool has_limit() const { return wanted_ != UINT64_MAX; }
+
+  void take(Worker& worker, std::span<char> records) override {
+    if (options_.limit == 0) return;
+    Lane& lane = lanes_[worker.index];
+    const Block block = lane.cutoff.empty() ? block_of(records) : keep_before(lane.cutoff, records);
+    store_.add(worker, block);
+    if (store_.is_spread()) return;
+
+    const uint64_t room =
+        std::min(has_limit() ? kLargestStagedWithLimit : kLargestStaged, job_.memory().sink_limit() / 4);
+    for_each_record(block, [&lane](const Record*) { ++lane.staged_rows; });
+    const bool has_surplus =
+        options_.grouped == 0 && lane.staged_rows >= kLeastRowsToPrune && lane.staged_rows / 2 > wanted_;
+    if (store_.staged_bytes(worker) <= room && !has_surplus) return;
+    if (lane.staged_rows > wanted_) prune(worker, lane);
+    if (store_.staged_bytes(worker) > room / 2) start_spreading(worker);
+  }
+
+  static Block keep_before(const std::string& cutoff, std::span<char> records) {
+    size_t kept = 0;
+    for_each_record<KeyedRecord>(block_of(records), [&](const KeyedRecord* record) {
+      if (!key_less(record, reinterpret_cast<const KeyedRecord*>(cutoff.data()))) return;
+      const Block bytes = block_of(record);
+      std::memmove(records.data() + kept, bytes.data(), bytes.size());
+      kept += bytes.size();
+    });
+    return {records.data(), kept};
+  }
+
+  void prune(Worker& worker, Lane& lane) {
+    lane.loaded.load(store_.take_staged(worker));
+    lane.staged_rows = 0;
+    const auto keep = [&](SortedRecords rows) {
+      for (const KeyedRecord* row : rows.first(std::min<uint64_t>(rows.size(), wanted_))) {
+        store_.add(worker, block_of(row));
+        ++lane.staged_rows;
+      }
+    };
+    if (options_.grouped != 0) {
+      const SortedRecords rows = lane.sorter.sort_groups(lane.loaded);
+      size_t begin = 0;
+      for (const KeySorter::Group& group : lane.sorter.groups()) {
+        keep(rows.subspan(begin, group.end - begin));
+        begin = group.end;
+      }
+    } else {
+      const SortedRecords rows = lane.sorter.sort(lane.loaded);
+      keep(rows);
+      lane.cutoff.assign(block_of(rows[wanted_ - 1])).append(kPadding, '\0');
+    }
+    lane.loaded.release(worker);
+  }
+
+  void start_spreading(Worker& worker) {
+    const Memory& memory = job_.memory();
+    RecordList staged = store_.take_staged(worker);
+    store_.spread(options_.grouped != 0 ? by_hash(memory.partition_bits())
+                                        : by_range(staged, memory.partition_bits(), memory));
+    Buffer<> scratch;
+    staged.drain(worker, scratch, [&](Block block) { store_.add(worker, block); });
+  }
+
+  // The rows lie all over their partition, so each batch is fetched while the one before it is used.
+  void emit(Worker& worker, SortedRecords rows) const {
+    constexpr size_t kStep = 16;
+    for (size_t begin = 0; begin < rows.size(); begin += kStep) {
+      for (size_t next = begin + kStep; next < std::min(begin + 2 * kStep, rows.size()); ++next) {
+        __builtin_prefetch(rows[next]);
+        __builtin_prefetch(reinterpret_cast<const char*>(rows[next]) + 64);
+      }
+      const RecordBatch batch{reinterpret_cast<const Record* const*>(rows.data() + begin),
+                              std::min(kStep, rows.size() - begin)};
+      pipeline_.run(worker, &batch);
+    }
+  }
+
+  const SortOptions options_;
+  // How many of the first rows, in all or in each group, can reach the result.
+  const uint64_t wanted_;
+  Pipeline& pipeline_;
+  RecordStore store_;
+  std::vector<Lane> lanes_;
+};
+
+}  // namespace
+
+Sink* usql_sort(Job* job, const SortOptions* options, Pipeline* pipeline) {
+  return &job->add<Sort>(*job, *options, *pipeline);
+}
+
+}  // namespace usql::rt

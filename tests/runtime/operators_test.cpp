@@ -1,0 +1,417 @@
+// Aggregates, sorts and joins against the standard library, under every budget from ample to absurd.
+#include <doctest/doctest.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <csignal>
+#include <map>
+#include <mutex>
+#include <random>
+
+#include "runtime/operators/record_list.h"
+#include "tests/runtime/harness.h"
+
+namespace usql::rt::testing {
+namespace {
+
+struct Item {
+  uint32_t group;
+  uint32_t value;
+  uint32_t id;
+};
+
+// How items become records.
+struct Layout {
+  bool has_group = true;
+  uint32_t hash_mask = UINT32_MAX;
+  size_t shared_prefix = 0;
+
+  // Groups have keys of different sizes.
+  std::string group_key(uint32_t group) const { return has_group ? concat(group, '\0') : ""; }
+  uint32_t hash(uint32_t group) const {
+    return static_cast<uint32_t>(std::hash<std::string>()(group_key(group))) & hash_mask;
+  }
+
+  void write(RecordBuffer* buffer, const Item& item) const {
+    std::string key = group_key(item.group);
+    const auto group_size = static_cast<uint32_t>(key.size());
+    key.append(shared_prefix, 'p');
+    for (const uint32_t part : {__builtin_bswap32(item.value), __builtin_bswap32(item.id)})
+      key.append(reinterpret_cast<const char*>(&part), 4);
+    // Now and then a record is larger than a chunk and than a buffer.
+    const size_t size = sizeof(KeyedRecord) + key.size() + (item.id % 2003 == 7 ? 40'000 : item.id % 50) + sizeof item;
+    if (size > static_cast<size_t>(buffer->limit - buffer->cursor)) usql_records_flush(buffer, size);
+    store(buffer->cursor,
+          KeyedRecord{{static_cast<uint32_t>(size), hash(item.group)}, group_size, static_cast<uint32_t>(key.size())});
+    key.copy(buffer->cursor + sizeof(KeyedRecord), key.size());
+    store(buffer->cursor + size - sizeof item, item);
+    buffer->cursor += size;
+  }
+};
+
+Item item_of(const void* record) {
+  return load<Item>(static_cast<const char*>(record) + load<uint32_t>(record) - sizeof(Item));
+}
+
+// Groups are uniform, or half of the items share one; values are random, few, rising or falling.
+std::vector<Item> random_items(std::mt19937& random, uint32_t count, uint32_t groups) {
+  const bool is_skewed = random() % 3 == 0;
+  const size_t order = random() % 4;
+  std::vector<Item> items;
+  for (uint32_t id = 0; id < count; ++id) {
+    const uint32_t values[] = {static_cast<uint32_t>(random()), static_cast<uint32_t>(random() % 3), id, ~id};
+    items.push_back({is_skewed && random() % 2 == 0 ? 0 : static_cast<uint32_t>(random() % groups), values[order], id});
+  }
+  return items;
+}
+
+template <class X, size_t kCount>
+X pick(std::mt19937& random, const X (&choices)[kCount]) {
+  return choices[random() % kCount];
+}
+
+Flags random_flags(std::mt19937& random) {
+  return {"--memory", pick<const char*>(random, {"1K", "200K", "1M", "8M", "1G", "1G"}), "--threads",
+          concat(pick(random, {1, 2, 5}))};
+}
+
+class ItemSource final : public Source {
+ public:
+  using Visit = std::function<void(WorkerState* worker, const Item& item)>;
+
+  static void add(Job* job, const std::vector<Item>& items, uint64_t rank, Visit visit,
+                  const std::vector<Sink*>& sinks) {
+    const auto body = [visit](WorkerState* worker, const void* batch) {
+      for (const Item& item : *static_cast<const std::span<const Item>*>(batch)) visit(worker, item);
+    };
+    job->add<ItemSource>(*job, *testing::pipeline(job, body, sinks), items, rank);
+  }
+
+  ItemSource(Job& job, Pipeline& pipeline, std::span<const Item> items, uint64_t rank)
+      : Source(pipeline), job_(job), items_(items), rank_(rank) {}
+
+  uint64_t size() const override { return rank_; }
+  void run() override {
+    static constexpr size_t kPerTask = 500;
+    job_.run_phase(pipeline(), (items_.size() + kPerTask - 1) / kPerTask, [this](Worker& worker, uint64_t task) {
+      const std::span<const Item> batch =
+          items_.subspan(task * kPerTask, std::min(kPerTask, items_.size() - task * kPerTask));
+      pipeline().run(worker, &batch);
+    });
+  }
+
+ private:
+  Job& job_;
+  std::span<const Item> items_;
+  uint64_t rank_;
+};
+
+constexpr uint64_t kOutputOffset = 512;
+
+// The pipelines under test write lines of text, so that the order of tasks shows.
+Sink* lines_output(Job* job) { return output(job, "out", {string_columns(1)}, kOutputOffset); }
+
+void write_line(WorkerState* worker, std::string line) {
+  const size_t size = (line += '\n').size();
+  usql_text_append(local<TextBuffer>(worker, kOutputOffset), line.append(kPadding, ' ').data(), size);
+}
+
+using Lines = std::vector<std::string>;
+
+Lines read_lines(const Sandbox& box) {
+  Lines lines;
+  std::istringstream text(box.read("out").value());
+  for (std::string line; std::getline(text, line);) lines.push_back(line);
+  return lines;
+}
+
+bool same_in_any_order(Lines left, Lines right) {
+  std::ranges::sort(left);
+  std::ranges::sort(right);
+  return left == right;
+}
+
+std::vector<Item> in_order(std::vector<Item> items) {
+  std::ranges::sort(items, {}, [](const Item& item) { return uint64_t{item.value} << 32 | item.id; });
+  return items;
+}
+
+Outcome run_sort(const Sandbox& box, const std::vector<Item>& items, const Layout& layout, const SortOptions& options,
+                 const Body& body, const Flags& flags) {
+  return box.run(
+      [&](Job* job) {
+        Sink* sort = usql_sort(job, &options, pipeline(job, body, {lines_output(job)}));
+        ItemSource::add(
+            job, items, 0,
+            [&](WorkerState* worker, const Item& item) { layout.write(local<RecordBuffer>(worker, 0), item); }, {sort});
+      },
+      flags);
+}
+
+void write_ids(WorkerState* worker, const void* rows) {
+  const auto* batch = static_cast<const RecordBatch*>(rows);
+  for (const Record* record : std::span(batch->records, batch->count)) write_line(worker, concat(item_of(record).id));
+}
+
+TEST_CASE("a sort gives the wanted rows in order") {
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const std::vector<Item> items = random_items(random, pick<uint32_t>(random, {0, 1, 300, 6000, 6000, 30'000}), 1);
+    const Layout layout{.has_group = false, .shared_prefix = pick<size_t>(random, {0, 3, 45})};
+    const SortOptions options{.offset = pick<uint64_t>(random, {0, 0, 5, 4000}),
+                              .limit = pick<uint64_t>(random, {UINT64_MAX, UINT64_MAX, UINT64_MAX, 0, 10, 5000})};
+    Lines expected;
+    uint64_t row = 0;
+    for (const Item& item : in_order(items)) {
+      if (row++ >= options.offset && expected.size() < options.limit) expected.push_back(concat(item.id));
+    }
+    Sandbox box;
+    REQUIRE(run_sort(box, items, layout, options, write_ids, random_flags(random)).messages == "");
+    REQUIRE((read_lines(box) == expected));
+    CHECK(box.listing() == "out");
+  }
+}
+
+TEST_CASE("a grouped sort gives each group once, in order") {
+  std::atomic<int> paged_groups = 0;
+  const auto write_group = [&](WorkerState* worker, const void* rows) {
+    const auto* group = static_cast<const GroupBatch*>(rows);
+    const auto fetch = [group](uint64_t row) {
+      return group->records != nullptr ? group->records[row] : usql_group_fetch(group->paged, row);
+    };
+    paged_groups += group->records == nullptr;
+    std::string line;
+    for (uint64_t row = 0; row < group->count; ++row) {
+      const KeyedRecord* record = fetch(row);
+      // The row must outlast as many other fetches as there are cursors.
+      for (uint64_t other = 1; other <= 2 && row % 200 == 0; ++other)
+        fetch((row + other * group->count / 3) % group->count);
+      line += concat(item_of(record).id, ' ');
+    }
+    write_line(worker, line);
+  };
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const std::vector<Item> items =
+        random_items(random, pick<uint32_t>(random, {0, 300, 6000, 20'000}), pick<uint32_t>(random, {3, 100, 5000}));
+    const Layout layout{.has_group = seed % 5 != 0,
+                        .hash_mask = items.size() <= 6000 && seed % 4 == 0 ? 0xF : UINT32_MAX};
+    const SortOptions options{
+        .grouped = 1, .cursors = 2, .limit = pick<uint64_t>(random, {UINT64_MAX, UINT64_MAX, 2, 1000})};
+    std::map<uint32_t, std::pair<uint64_t, std::string>> groups;
+    for (const Item& item : in_order(items)) {
+      auto& [count, line] = groups[layout.has_group ? item.group : 0];
+      if (count++ < options.limit) line += concat(item.id, ' ');
+    }
+    Lines expected;
+    for (const auto& [group, rows] : groups) expected.push_back(rows.second);
+    Sandbox box;
+    REQUIRE(run_sort(box, items, layout, options, write_group, random_flags(random)).messages == "");
+    REQUIRE(same_in_any_order(read_lines(box), expected));
+  }
+  CHECK(paged_groups > 0);
+}
+
+TEST_CASE("a temporary folder that cannot take the rows is a clear error") {
+  std::mt19937 random(1);
+  const std::vector<Item> items = random_items(random, 20'000, 1);
+  Sandbox box;
+  rlimit before{};
+  getrlimit(RLIMIT_FSIZE, &before);
+  const rlimit small{100'000, before.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &small);
+  const Outcome outcome =
+      run_sort(box, items, {}, {.limit = UINT64_MAX}, write_ids, {"--memory", "200K", "--threads", "2"});
+  setrlimit(RLIMIT_FSIZE, &before);
+  CHECK(outcome.status == 1);
+  CHECK(outcome.says("--temp-dir"));
+  CHECK(box.listing() == "");
+}
+
+// SUM(value) by group. A state is an item too, so merging and updating are the same.
+struct Sums {
+  struct Entry {
+    uint32_t hash;
+    uint32_t group;
+    uint32_t* sum;  // In the table's arena.
+  };
+
+  static inline Layout layout;
+
+  static Entry* find(GroupTable* table, uint32_t group) {
+    const uint32_t hash = layout.hash(group);
+    for (uint64_t slot = hash & table->slot_mask; table->slots[slot] != 0; slot = (slot + 1) & table->slot_mask) {
+      auto* entry = reinterpret_cast<Entry*>(table->entries + table->slots[slot]);
+      if (entry->hash == hash && entry->group == group) return entry;
+    }
+    auto* entry = reinterpret_cast<Entry*>(usql_group_insert(table, hash));
+    if (entry != nullptr) *entry = {entry->hash, group, table->arena->make<uint32_t>()};
+    return entry;
+  }
+
+  static void add(GroupTable* table, const Item& item) {
+    ++table->rows_seen;
+    Entry* entry = table->bypass != 0 ? nullptr : find(table, layout.has_group ? item.group : 0);
+    entry != nullptr ? void(*entry->sum += item.value) : layout.write(&table->overflow, item);
+  }
+
+  static void update(WorkerState*, GroupTable* table, const RecordBatch* batch) {
+    if (!layout.has_group) find(table, 0);
+    for (const Record* record : std::span(batch->records, batch->count)) add(table, item_of(record));
+  }
+
+  static std::span<const Entry> entries(const void* batch) {
+    return {reinterpret_cast<const Entry*>(static_cast<const EntryBatch*>(batch)->entries),
+            static_cast<const EntryBatch*>(batch)->count};
+  }
+
+  static void save(WorkerState*, const EntryBatch* batch, RecordBuffer* out) {
+    for (const Entry& entry : entries(batch)) layout.write(out, {entry.group, *entry.sum, 0});
+  }
+
+  static void emit(WorkerState* worker, const void* batch) {
+    for (const Entry& entry : entries(batch)) write_line(worker, concat(entry.group, ' ', *entry.sum));
+  }
+};
+
+TEST_CASE("an aggregate gives each group once") {
+  for (uint32_t seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const uint32_t count = seed == 1 ? 120'000 : pick<uint32_t>(random, {0, 300, 3000, 20'000});
+    const std::vector<Item> items =
+        random_items(random, count, seed == 1 ? count : pick<uint32_t>(random, {3, 500, 50'000}));
+    const bool is_global = seed % 5 == 0;
+    Sums::layout = {.has_group = !is_global, .hash_mask = count <= 3000 && seed % 4 == 0 ? 0xF : UINT32_MAX};
+    const AggregateOptions options{sizeof(Sums::Entry), seed % 3 != 0, is_global, Sums::save,
+                                   Sums::update,        Sums::update,  0};
+    std::map<uint32_t, uint32_t> sums;
+    if (is_global) sums[0] = 0;
+    for (const Item& item : items) sums[is_global ? 0 : item.group] += 2 * item.value;
+    Lines expected;
+    for (const auto& [group, sum] : sums) expected.push_back(concat(group, ' ', sum));
+
+    Sandbox box;
+    const auto start = [&](Job* job) {
+      Sink* aggregate = usql_aggregate(job, &options, pipeline(job, Sums::emit, {lines_output(job)}));
+      const auto add = [](WorkerState* worker, const Item& item) { Sums::add(local<GroupTable>(worker, 0), item); };
+      for (const uint64_t rank : {0, 1}) ItemSource::add(job, items, rank, add, {aggregate});
+    };
+    REQUIRE(box.run(start, seed == 1 ? Flags{"--memory", "2M", "--threads", "2"} : random_flags(random)).messages ==
+            "");
+    REQUIRE(same_in_any_order(read_lines(box), expected));
+  }
+}
+
+bool is_related(const Item& left, const Item& right) { return (left.id + 2 * right.id) % 101 == 0 && left.id % 3 != 0; }
+
+Lines expected_join(const std::vector<Item> (&items)[2], JoinKind kind, bool has_key, bool has_condition) {
+  using enum JoinKind;
+  Lines lines;
+  std::vector<bool> matched[2] = {std::vector<bool>(items[0].size()), std::vector<bool>(items[1].size())};
+  std::map<uint32_t, std::vector<Item>> right_groups;
+  for (const Item& right : items[1]) right_groups[has_key ? right.group : 0].push_back(right);
+  for (const Item& left : items[0]) {
+    for (const Item& right : right_groups[has_key ? left.group : 0]) {
+      if (has_condition && !is_related(left, right)) continue;
+      matched[0][left.id] = matched[1][right.id] = true;
+      if (kind <= kFullOuter) lines.push_back(concat(left.id, '-', right.id));
+    }
+  }
+  for (const Item& left : items[0]) {
+    if (matched[0][left.id] ? kind == kLeftSemi : kind == kLeftOuter || kind == kFullOuter || kind == kLeftAnti)
+      lines.push_back(concat(left.id, '-'));
+  }
+  for (const Item& right : items[1]) {
+    if (matched[1][right.id] ? kind == kRightSemi : kind == kRightOuter || kind == kFullOuter || kind == kRightAnti)
+      lines.push_back(concat('-', right.id));
+  }
+  return lines;
+}
+
+TEST_CASE("every kind of join, whichever side comes first") {
+  const auto write_pairs = [](WorkerState* worker, const void* pairs) {
+    const auto* batch = static_cast<const PairBatch*>(pairs);
+    const auto id = [](const KeyedRecord* row) { return row == nullptr ? "" : concat(item_of(row).id); };
+    for (size_t pair = 0; pair < batch->count; ++pair)
+      write_line(worker, id(batch->left[pair]) + '-' + id(batch->right[pair]));
+  };
+  for (uint32_t seed = 0; seed < 192; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const auto kind = static_cast<JoinKind>(seed % 8);
+    const bool has_condition = random() % 2 == 0;
+    const bool is_wide = random() % 3 == 0;
+    const Layout layout{.has_group = is_wide || random() % 3 != 0,
+                        .hash_mask = !is_wide && random() % 4 == 0 ? 0x3 : UINT32_MAX};
+    std::vector<Item> items[2];
+    for (std::vector<Item>& side : items) {
+      side =
+          random_items(random, is_wide ? 5000 : pick<uint32_t>(random, {0, 20, 150, has_condition ? 700U : 100U}), 50);
+      for (Item& item : side) item.group = is_wide ? random() % 6000 : item.group;
+    }
+    JoinOptions options{kind, nullptr, 0, 64};
+    if (has_condition)
+      options.matches = [](WorkerState*, const KeyedRecord* left, const KeyedRecord* right) {
+        return is_related(item_of(left), item_of(right));
+      };
+
+    const auto write_to = [&layout](uint64_t offset) {
+      return [&layout, offset](WorkerState* worker, const Item& item) {
+        JoinInput* input = local<JoinInput>(worker, offset);
+        const uint64_t bit = layout.hash(item.group) & input->filter_mask;
+        if (input->filter == nullptr || (input->filter[bit / 64] >> bit % 64 & 1) != 0)
+          layout.write(&input->buffer, item);
+      };
+    };
+    const std::vector<Item> nothing;
+    const auto start = [&](Job* job) {
+      Sink* sides[2] = {};
+      usql_join(job, &options, pipeline(job, write_pairs, {lines_output(job)}), &sides[0], &sides[1]);
+      const size_t first = random() % 2;
+      for (const size_t side : {0, 1})
+        ItemSource::add(job, items[side], side != first, write_to(64 * side), {sides[side]});
+      // A late feeder keeps the first side open until the second has rows.
+      if (random() % 3 == 0) ItemSource::add(job, nothing, 2, write_to(0), {sides[first]});
+    };
+    Sandbox box;
+    REQUIRE(box.run(start, random_flags(random)).messages == "");
+    REQUIRE(same_in_any_order(read_lines(box), expected_join(items, kind, layout.has_group, has_condition)));
+  }
+}
+
+TEST_CASE("rows keep their order through hundreds of relays and several phases") {
+  constexpr uint64_t kRelays = 300;
+  // Each record carries the offset of the buffer that it goes to next.
+  static constexpr auto kPassOn = [](WorkerState* worker, Item item) {
+    item.group += sizeof(RecordBuffer);
+    Layout{.has_group = false}.write(local<RecordBuffer>(worker, item.group), item);
+  };
+  const auto relay_rows = [](WorkerState* worker, const void* rows) {
+    const auto* batch = static_cast<const RecordBatch*>(rows);
+    for (const Record* record : std::span(batch->records, batch->count)) kPassOn(worker, item_of(record));
+  };
+  std::vector<Item> items[2];
+  Lines expected;
+  for (uint32_t id = 0; id < 1200; ++id) {
+    items[id / 600].push_back({1024, 0, id});
+    expected.push_back(concat(id));
+  }
+  const auto start = [&](Job* job) {
+    Pipeline* next = pipeline(job, write_ids, {lines_output(job)});
+    Sink* relay = nullptr;
+    for (uint64_t index = kRelays; index != 0; --index) {
+      if (relay != nullptr) usql_pipeline_feeds(next = usql_pipeline(job, relay_rows, 1), relay);
+      relay = usql_relay(job, 1024 + index * sizeof(RecordBuffer), next);
+    }
+    for (const uint64_t rank : {0, 1}) ItemSource::add(job, items[rank], rank, kPassOn, {relay});
+  };
+  Sandbox box;
+  REQUIRE(box.run(start, {"--threads", "3"}).messages == "");
+  CHECK((read_lines(box) == expected));
+}
+
+}  // namespace
+}  // namespace usql::rt::testing
