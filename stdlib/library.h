@@ -15,6 +15,7 @@
 #include "stdlib/numbers/convert.h"
 #include "stdlib/numbers/math.h"
 #include "stdlib/numbers/number_types.h"
+#include "stdlib/regex/regex.h"
 #include "stdlib/text/char.h"
 #include "stdlib/text/culture.h"
 #include "stdlib/text/search.h"
