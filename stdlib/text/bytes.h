@@ -16,7 +16,10 @@ inline constexpr size_t kNotFound = std::string_view::npos;
 namespace block {
 
 inline constexpr size_t kSize = 32;
-using Bytes = signed char __attribute__((vector_size(kSize), aligned(1), may_alias));
+using AlignedBytes = signed char __attribute__((vector_size(kSize)));
+// Only an attribute on the alias itself lowers the alignment.
+using Bytes [[gnu::aligned(1), gnu::may_alias]] = AlignedBytes;
+static_assert(alignof(Bytes) == 1);
 using Flags = bool __attribute__((ext_vector_type(kSize)));
 
 inline const Bytes* at(const char* data) { return reinterpret_cast<const Bytes*>(data); }
