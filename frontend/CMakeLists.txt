@@ -1,3 +1,6 @@
 add_subdirectory(diagnostics)
 add_subdirectory(syntax)
 add_subdirectory(cxx)
+add_subdirectory(typed)
+add_subdirectory(plan)
+add_subdirectory(check)

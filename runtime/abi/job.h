@@ -92,6 +92,7 @@ struct Program {
   const Site* sites;
   uint64_t parameter_count;
   const Parameter* parameters;
+  uint64_t single_worker;  // 1 where code-behind can reach a writable global.
 };
 
 enum class FileFact : uint32_t { kExists, kLength, kCreated, kModified };

@@ -140,6 +140,7 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
       throw UsageError(concat("--threads takes a number from 1 to ", kMostThreads, ", not '", printable(threads), "'"));
     }
   }
+  if (program.single_worker != 0) options.threads = 1;
   return options;
 }
 

@@ -10,9 +10,9 @@ add_dependencies(usqlc usqlc-compile)
 
 add_executable(usqlc-compile compile.cpp)
 set_target_properties(usqlc-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec ENABLE_EXPORTS ON)
-target_link_libraries(usqlc-compile PRIVATE usql_options usql_syntax usql_code_behind usql_link usql_llvm)
+target_link_libraries(usqlc-compile PRIVATE usql_options usql_check usql_codegen usql_syntax usql_code_behind usql_link usql_llvm)
 # Constants are evaluated by generated code in this process, which may call anything in the library. Naming the shared
 # ICU first keeps its 30 MB of data out of the executable.
 target_link_libraries(usqlc-compile PRIVATE usql_library_table icuuc icudata
-                      -Wl,--whole-archive $<TARGET_FILE:usql_thunks> $<TARGET_FILE:usql_stdlib> -Wl,--no-whole-archive usql_thunks)
+                      -Wl,--whole-archive $<TARGET_FILE:usql_thunks> $<TARGET_FILE:usql_stdlib> $<TARGET_FILE:usql_runtime> -Wl,--no-whole-archive usql_thunks)
 add_dependencies(usqlc-compile usql_bitcode usql_runtime)

@@ -4,8 +4,16 @@
 
 #include <cstdio>
 
+#include "codegen/backend/backend.h"
 #include "codegen/cxx/code_behind.h"
+#include "codegen/evaluator.h"
+#include "codegen/link/installation.h"
+#include "codegen/operators/program.h"
+#include "frontend/check/check.h"
+#include "frontend/plan/explain.h"
+#include "frontend/plan/optimize.h"
 #include "frontend/syntax/parse.h"
+#include "runtime/job/errors.h"
 #include "tools/usqlc/cache.h"
 
 namespace usql {
@@ -15,6 +23,9 @@ namespace fs = std::filesystem;
 
 // Passes recurse over trees, whose depth the parser bounds. Only the pages that are touched cost memory.
 constexpr unsigned kStackBytes = 1U << 30;
+
+constexpr Message kWritableGlobal{"writable-global", "'{}' can reach a writable global, so this job runs on one thread",
+                                  Severity::kWarning};
 
 std::vector<std::string> code_paths(const Options& options) {
   std::vector<std::string> paths;
@@ -39,6 +50,7 @@ class Compilation {
     if (options_.syntax_only) return true;
     if (!code_behind_.read()) return false;
     if (!plan()) return false;
+    if (options_.command == Options::Command::kExplain) std::fputs(plan::explain(*plan_, sources_).c_str(), stdout);
     if (options_.command != Options::Command::kBuild) return true;
     return write_job(generate());
   }
@@ -64,10 +76,51 @@ class Compilation {
     return !diagnostics_.has_errors();
   }
 
-  bool plan() { throw std::runtime_error("this build of usqlc stops after parsing; use check --syntax-only"); }
+  bool plan() {
+    library_.add(cxx::library_declarations());
+    library_.add(code_behind_.declarations());
+    plan_ = check::check_script(script_, library_, options_.parameters, evaluator_, diagnostics_);
+    if (diagnostics_.has_errors()) return false;
+    check_parameters();
+    plan::optimize(*plan_, evaluator_, !options_.no_optimize);
+    return true;
+  }
+
+  void check_parameters() const {
+    for (const auto& [name, value] : options_.parameters) {
+      const auto parameter = std::ranges::find_if(plan_->variables, [&](const plan::Variable& variable) {
+        return variable.is_external && variable.name == "@" + name;
+      });
+      if (parameter == plan_->variables.end())
+        throw UsageError("--param " + name + ": the script has no such parameter");
+      codegen::Evaluator::built_value(*parameter);
+    }
+  }
+
+  // Whether some function of the code-behind that the job calls is unsafe on several threads.
+  bool needs_single_worker() {
+    bool found = false;
+    const auto warn = [&](const Expr& node) {
+      const cxx::Member* member = node.op == Op::kCall ? node.callee.member : nullptr;
+      if (!member || !member->is_user_code || !code_behind_.has_writable_globals(*member)) return false;
+      diagnostics_.report(node.span, kWritableGlobal, member->name)
+          .note("make it const, thread_local or atomic, or mark the function USQL_THREAD_SAFE");
+      return found = true;
+    };
+    for (const ExprPtr& root : plan_->roots()) any_node(*root, warn);
+    return found;
+  }
 
   // An object file, or the IR as text.
-  std::string generate() { return {}; }
+  std::string generate() {
+    codegen::Backend backend(options_.cpu);
+    auto& module = *new ir::Module;
+    codegen::generate_program(
+        module, *plan_, library_, sources_, {options_.cpu, backend.features(), needs_single_worker()},
+        [&](const cxx::Member& member, size_t count) { return code_behind_.thunk_for(member, count); });
+    backend.optimize(module, code_behind_, support_file("inline.bc"));
+    return options_.emit_llvm ? codegen::Backend::text(module) : backend.object_file(module);
+  }
 
   bool write_job(const std::string& code) {
     print_diagnostics();
@@ -106,14 +159,21 @@ class Compilation {
   Diagnostics diagnostics_{sources_};
   ast::Script script_;
   CodeBehind code_behind_;
+  Library library_;
+  codegen::Evaluator evaluator_{library_, options_.data_root};
+  std::unique_ptr<plan::Plan> plan_;
 };
 
 int compile(const Options& options) {
   // Never destroyed: the process is about to end, and freeing Clang's and LLVM's graphs takes time.
   static auto& compilation = *new Compilation(options);
-  const bool succeeded = compilation.run();
-  compilation.print_diagnostics();
-  return succeeded ? 0 : kScriptAtFault;
+  try {
+    const bool succeeded = compilation.run();
+    compilation.print_diagnostics();
+    return succeeded ? 0 : kScriptAtFault;
+  } catch (const rt::UsageError& error) {
+    throw UsageError(error.what());
+  }
 }
 
 }  // namespace

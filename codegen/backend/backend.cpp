@@ -1,0 +1,136 @@
+#include "codegen/backend/backend.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <stdexcept>
+
+namespace usql::codegen {
+namespace {
+
+// Each round resolves the calls through one more level of closures. Whatever is left stays an indirect call.
+constexpr int kMostClosureRounds = 12;
+
+void link(llvm::Module& into, std::unique_ptr<llvm::Module> from, unsigned flags) {
+  if (llvm::Linker::linkModules(into, std::move(from), flags))
+    throw std::runtime_error("the code-behind clashes with a name of the runtime");
+}
+
+// The archives have their own copy of each library function, for cold code to call. The module's copies become
+// private, under other names, and go once they are inlined.
+void make_private(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration() || function.hasAvailableExternallyLinkage() || function.getName() == "main") continue;
+    if (!function.hasLocalLinkage()) function.setName(function.getName() + ".job");
+    function.setComdat(nullptr);
+    function.setVisibility(llvm::GlobalValue::DefaultVisibility);
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+}
+
+bool calls_unresolved_closure(const llvm::Module& module) {
+  return llvm::any_of(module, [](const llvm::Function& function) {
+    return function.getName().starts_with("usql.closure") && !function.hasOptNone();
+  });
+}
+
+}  // namespace
+
+Backend::Backend(const std::string& cpu) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+  const std::string triple = llvm::sys::getDefaultTargetTriple();
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!target) throw std::runtime_error(error);
+  std::string host_features;
+  for (const auto& feature : cpu == "native" ? llvm::sys::getHostCPUFeatures() : llvm::StringMap<bool>{}) {
+    host_features += (feature.second ? "+" : "-") + feature.first().str() + ",";
+  }
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  options.UseInitArray = true;
+  options.FunctionSections = true;
+  machine_.reset(target->createTargetMachine(triple, cpu == "native" ? llvm::sys::getHostCPUName() : cpu, host_features,
+                                             options, llvm::Reloc::Static));
+}
+
+Backend::~Backend() = default;
+
+std::string Backend::features() const {
+  const llvm::MCSubtargetInfo& processor = *machine_->getMCSubtargetInfo();
+  std::string list;
+  for (const llvm::SubtargetFeatureKV& feature : processor.getEnabledProcessorFeatures())
+    list += (list.empty() ? "" : ",") + std::string(feature.Key);
+  return list;
+}
+
+void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const std::string& bitcode_path) {
+  llvm::Module& job = module.native();
+  job.setTargetTriple(machine_->getTargetTriple().str());
+  job.setDataLayout(machine_->createDataLayout());
+  if (llvm::verifyModule(job, &llvm::errs()))
+    throw std::logic_error("usqlc generated invalid code; please report this script");
+  if (auto user = code_behind.compile(module.context())) link(job, std::move(user), llvm::Linker::None);
+  llvm::SMDiagnostic error;
+  std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(bitcode_path, error, module.context());
+  if (!library) throw std::runtime_error(bitcode_path + ": " + error.getMessage().str());
+  link(job, std::move(library), llvm::Linker::LinkOnlyNeeded);
+  make_private(job);
+  // Everything is in the one static file, so no call or address needs an indirection.
+  for (llvm::GlobalValue& global : job.global_values()) global.setDSOLocal(!global.getName().starts_with("llvm."));
+
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  llvm::PassBuilder builder(machine_.get(), tuning);
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  const auto run = [&](llvm::StringRef passes) {
+    llvm::ModulePassManager manager;
+    llvm::cantFail(builder.parsePassPipeline(manager, passes));
+    manager.run(job, modules);
+  };
+  // Helpers switch on constant arguments. Inlining them first spares the optimiser every case that is not taken.
+  run("always-inline,globaldce");
+  for (int round = 0; round < kMostClosureRounds && calls_unresolved_closure(job); ++round) {
+    const size_t before = job.size();
+    run("function(sroa,early-cse,instcombine<no-verify-fixpoint>),always-inline,globaldce");
+    if (job.size() == before) break;
+  }
+  run("default<O2>");
+}
+
+std::string Backend::object_file(ir::Module& module) {
+  llvm::SmallString<0> bytes;
+  llvm::raw_svector_ostream stream(bytes);
+  llvm::legacy::PassManager passes;
+  machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
+  passes.run(module.native());
+  return std::string(bytes);
+}
+
+std::string Backend::text(ir::Module& module) {
+  std::string text;
+  llvm::raw_string_ostream(text) << module.native();
+  return text;
+}
+
+}  // namespace usql::codegen

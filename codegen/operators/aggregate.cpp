@@ -1,0 +1,198 @@
+// GROUP BY. The probe of the worker's table and the update of its entry are fused into the pipeline that feeds it.
+//
+// An entry is its hash, its keys in their own layouts, and one state for each aggregate.
+// Invariant: a stored key owns its bytes, since the input's buffers are reused.
+#include <algorithm>
+
+#include "codegen/operators/folds.h"
+#include "codegen/operators/stage.h"
+
+namespace usql::codegen {
+namespace {
+
+class AggregateStage : public Stage {
+ public:
+  AggregateStage(Graph& graph, const plan::Node& node)
+      : Stage(graph, node),
+        aggregate_(*node.as<plan::Aggregate>()),
+        table_(unit().allocate_locals(sizeof(rt::GroupTable))) {
+    entry_size_ = sizeof(uint32_t);
+    for (TypeRef type : types_of(aggregate_.keys))
+      key_offsets_.push_back(place(type->size(), std::min(type->core()->size(), 8U)));
+    inputs_ = aggregate_.keys;
+    for (const plan::FoldCall& call : aggregate_.calls) {
+      folds_.emplace_back(unit().plan, call);
+      state_offsets_.push_back(place(folds_.back().size(), 8));
+      for (const std::optional<ColumnId>& column : {call.argument, call.condition}) {
+        if (column) inputs_.push_back(*column);
+      }
+    }
+    inputs_ = plan::unique(inputs_);
+    place(0, 8);
+  }
+
+  void consume(Frame& frame, size_t, const Row& row) override {
+    const ir::Variable rows = frame.b.counter();
+    rows.set(rows.get() + 1);
+    frame.at_exit([&frame, rows, this] {
+      const ir::Field seen = USQL_FIELD(rt::GroupTable, rows_seen);
+      frame.b.store(frame.local(table_), seen, frame.b.load(frame.local(table_), seen) + rows.get());
+    });
+    row.get(inputs_);
+    fold_row(frame, frame.local(table_), hash_of(frame.b, row.get(aggregate_.keys)), row);
+  }
+
+  void produce(Frame& frame, ir::Value batch) override {
+    for_each_entry(frame, batch, [&](ir::Value entry) {
+      Row row;
+      for (size_t i = 0; i < key_offsets_.size(); ++i) row.set(aggregate_.keys[i], key_of(frame.b, entry, i));
+      frame.set_site(node_.span);
+      for (size_t i = 0; i < folds_.size(); ++i)
+        row.set(folds_[i].result_column(), folds_[i].result(frame, entry + state_offsets_[i]));
+      give(frame, row);
+    });
+  }
+
+  std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value pipeline) override {
+    using Options = rt::AggregateOptions;
+    ir::Builder& b = frame.b;
+    const ir::Value options = new_struct<Options>(b);
+    b.store(options, USQL_FIELD(Options, entry_size), entry_size_);
+    b.store(options, USQL_FIELD(Options, mergeable), is_mergeable());
+    b.store(options, USQL_FIELD(Options, global), aggregate_.keys.empty());
+    b.store(options, USQL_FIELD(Options, locals_offset), table_);
+    b.store(options, USQL_FIELD(Options, save), define("usql.save", &AggregateStage::save));
+    b.store(options, USQL_FIELD(Options, merge), define("usql.merge", &AggregateStage::merge));
+    b.store(options, USQL_FIELD(Options, update), define("usql.update", &AggregateStage::update));
+    return {b.call(USQL_HELPER(usql_aggregate), job, options, pipeline)};
+  }
+
+ private:
+  size_t place(size_t size, size_t alignment) {
+    const size_t offset = (entry_size_ + alignment - 1) / alignment * alignment;
+    entry_size_ = offset + size;
+    return offset;
+  }
+
+  bool is_mergeable() const { return std::ranges::all_of(folds_, &FoldState::is_mergeable); }
+
+  ir::Symbol define(const std::string& name, void (AggregateStage::*body)(Frame&, ir::Value, ir::Value)) {
+    return unit().define(name, ir::Heat::kHot, ir::Type::kVoid, 2,
+                         [&](Frame& frame) { (this->*body)(frame, frame.b.parameter(1), frame.b.parameter(2)); });
+  }
+
+  Datum key_of(ir::Builder& b, ir::Value entry, size_t index) const {
+    return load(b, type_of(aggregate_.keys[index]), entry + key_offsets_[index]);
+  }
+
+  static FoldState::Storage storage(ir::Builder& b, ir::Value table) {
+    return {b.load(table, USQL_FIELD(rt::GroupTable, arena))};
+  }
+
+  void for_each_entry(Frame& frame, ir::Value batch, const std::function<void(ir::Value entry)>& body) const {
+    const ir::Value entries = frame.b.load(batch, USQL_FIELD(rt::EntryBatch, entries));
+    for_each_row(frame, frame.b.load(batch, USQL_FIELD(rt::EntryBatch, count)),
+                 [&](ir::Value index) { body(entries + index * entry_size_); });
+  }
+
+  // Jumps to `full`, if given, where the group is not in the table and there is no room for it.
+  ir::Value find_or_insert(ir::Builder& b, ir::Value table, ir::Value hash, const std::vector<Datum>& keys,
+                           std::optional<ir::Label> full) const {
+    const ir::Variable entry = b.variable(b.null());
+    b.block([&](ir::Label found) {
+      const ir::Variable position = b.variable(hash.to(ir::Type::kI64));
+      b.block([&](ir::Label absent) {
+        b.loop([&] {
+          const ir::Value index = position.get() & b.load(table, USQL_FIELD(rt::GroupTable, slot_mask));
+          const ir::Value offset =
+              b.load(ir::Type::kI32, b.load(table, USQL_FIELD(rt::GroupTable, slots)) + index * sizeof(uint32_t));
+          b.jump_if(offset.equals(0), absent, ir::Odds::kUnlikely);
+          entry.set(b.load(table, USQL_FIELD(rt::GroupTable, entries)) + offset);
+          b.block([&](ir::Label other) {
+            b.jump_if(b.load(ir::Type::kI32, entry.get()).differs(hash), other, ir::Odds::kUnlikely);
+            for (size_t i = 0; i < keys.size(); ++i)
+              b.jump_if(!equal(b, key_of(b, entry.get(), i), keys[i], true), other, ir::Odds::kUnlikely);
+            b.jump(found);
+          });
+          position.set(index + 1);
+        });
+      });
+      entry.set(b.call(USQL_HELPER(usql_group_insert), table, hash));
+      if (full) b.jump_if(entry.get().equals(0), *full);
+      for (size_t i = 0; i < keys.size(); ++i)
+        store_owned(b, keys[i], entry.get() + key_offsets_[i], storage(b, table).arena);
+    });
+    return entry.get();
+  }
+
+  void fold_row(Frame& frame, ir::Value table, ir::Value hash, const Row& row) const {
+    ir::Builder& b = frame.b;
+    b.block([&](ir::Label done) {
+      b.block([&](ir::Label overflow) {
+        b.jump_if(b.load(table, USQL_FIELD(rt::GroupTable, bypass)).differs(0), overflow);
+        const ir::Value entry = find_or_insert(b, table, hash, row.get(aggregate_.keys), overflow);
+        for (size_t i = 0; i < folds_.size(); ++i)
+          folds_[i].add(frame, entry + state_offsets_[i], row, storage(b, table));
+        b.jump(done);
+      });
+      write_record(b, table + offsetof(rt::GroupTable, overflow), hash, payload_piece(frame, row.get(inputs_)));
+    });
+  }
+
+  void save(Frame& frame, ir::Value batch, ir::Value buffer) {
+    ir::Builder& b = frame.b;
+    for_each_entry(frame, batch, [&](ir::Value entry) {
+      std::vector<Datum> values;
+      for (size_t i = 0; i < key_offsets_.size(); ++i) values.push_back(key_of(b, entry, i));
+      for (size_t i = 0; i < folds_.size(); ++i) {
+        size_t offset = state_offsets_[i];
+        for (TypeRef type : folds_[i].saved_types())
+          values.push_back(load(b, type, entry + std::exchange(offset, offset + type->size())));
+      }
+      write_record(b, buffer, b.load(ir::Type::kI32, entry), payload_piece(frame, values));
+    });
+  }
+
+  void merge(Frame& frame, ir::Value table, ir::Value batch) {
+    ir::Builder& b = frame.b;
+    if (aggregate_.keys.empty()) find_or_insert(b, table, hash_of(b, {}), {}, std::nullopt);
+    if (!is_mergeable()) return;
+    std::vector<TypeRef> types = types_of(aggregate_.keys);
+    for (const FoldState& fold : folds_) std::ranges::copy(fold.saved_types(), std::back_inserter(types));
+    for_each_record(frame, batch, [&](ir::Value record) {
+      const std::vector<Datum> values = read_payload(frame, payload_of_record(record), types);
+      auto next = values.begin() + std::ssize(aggregate_.keys);
+      const ir::Value entry =
+          find_or_insert(b, table, b.load(record, USQL_FIELD(rt::Record, hash)), {values.begin(), next}, std::nullopt);
+      for (size_t i = 0; i < folds_.size(); ++i) {
+        const ir::Value other = b.stack(folds_[i].size());
+        for (size_t offset = 0; offset < folds_[i].size(); offset += next++->type->size()) next->store(other + offset);
+        folds_[i].merge(frame, entry + state_offsets_[i], other, storage(b, table));
+      }
+    });
+  }
+
+  void update(Frame& frame, ir::Value table, ir::Value batch) {
+    for_each_record(frame, batch, [&](ir::Value record) {
+      Row row;
+      read_payload(frame, payload_of_record(record), inputs_, row);
+      fold_row(frame, table, frame.b.load(record, USQL_FIELD(rt::Record, hash)), row);
+    });
+  }
+
+  const plan::Aggregate& aggregate_;
+  uint64_t table_;
+  std::vector<FoldState> folds_;
+  plan::Columns inputs_;  // What a row that overflows takes with it.
+  std::vector<size_t> key_offsets_;
+  std::vector<size_t> state_offsets_;
+  size_t entry_size_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Aggregate&) {
+  return std::make_unique<AggregateStage>(graph, node);
+}
+
+}  // namespace usql::codegen

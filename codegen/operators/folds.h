@@ -1,0 +1,39 @@
+// The state of one aggregate, in a group's entry or a window's frame. It starts as zeroed bytes.
+#pragma once
+
+#include "codegen/operators/records.h"
+
+namespace usql::codegen {
+
+class FoldState {
+ public:
+  // Where a state keeps bytes, and whether copies of the state may share them.
+  struct Storage {
+    ir::Value arena;
+    bool is_shared = false;
+  };
+
+  FoldState(const plan::Plan& plan, const plan::FoldCall& call);
+
+  size_t size() const;
+  ColumnId result_column() const { return call_.result; }
+  bool is_mergeable() const { return call_.fold != plan::Fold::kCollect; }
+  // The state as values side by side, for a record.
+  std::vector<TypeRef> saved_types() const;
+
+  void add(Frame& frame, ir::Value state, const Row& row, Storage storage) const;
+  void merge(Frame& frame, ir::Value state, ir::Value other, Storage storage) const;
+  Datum result(Frame& frame, ir::Value state) const;
+
+ private:
+  void keep_first(Frame& frame, ir::Value state, const std::function<Datum()>& value, Storage storage) const;
+
+  const plan::FoldCall& call_;
+  TypeRef argument_ = nullptr;
+  TypeRef result_;
+};
+
+// Makes a stored String or byte[] own its bytes.
+void store_owned(ir::Builder& b, const Datum& value, ir::Value address, ir::Value arena);
+
+}  // namespace usql::codegen

@@ -1,0 +1,146 @@
+// Joins and UNION ALL: the stages that bring rows of several pipelines together.
+//
+// Both sides of a join write the same kind of record, so the runtime can build on either and spill both.
+#include <algorithm>
+
+#include "codegen/operators/records.h"
+#include "codegen/operators/stage.h"
+
+namespace usql::codegen {
+namespace {
+
+class JoinStage : public Stage {
+ public:
+  JoinStage(Graph& graph, const plan::Node& node) : Stage(graph, node), join_(*node.as<plan::Join>()) {
+    std::set<ColumnId> used(node.columns.begin(), node.columns.end());
+    for (const ExprPtr& condition : join_.conditions) collect_columns(*condition, used);
+    for (const size_t side : {0, 1}) {
+      inputs_[side] = unit().allocate_locals(sizeof(rt::JoinInput));
+      std::ranges::copy_if(node.inputs[side]->columns, std::back_inserter(stored_[side]),
+                           [&](ColumnId column) { return used.contains(column); });
+    }
+  }
+
+  void consume(Frame& frame, size_t side, const Row& row) override {
+    ir::Builder& b = frame.b;
+    std::vector<Datum> keys;
+    std::vector<KeyPart> parts;
+    for (const ExprPtr& key : side == 0 ? join_.left_keys : join_.right_keys)
+      parts.push_back({keys.emplace_back(evaluate(frame, key, row))});
+    const ir::Value hash = hash_of(b, keys);
+    const ir::Value input = frame.local(inputs_[side]);
+    b.block([&](ir::Label hopeless) {
+      const ir::Value filter = b.load(input, USQL_FIELD(rt::JoinInput, filter));
+      b.if_(filter.differs(0), [&] {
+        const ir::Value bit = hash.to(ir::Type::kI64) & b.load(input, USQL_FIELD(rt::JoinInput, filter_mask));
+        const ir::Value word =
+            b.load(ir::Type::kI64, filter + bit.apply(ir::Operation::kShiftRight, 6) * sizeof(uint64_t));
+        b.jump_if((word.apply(ir::Operation::kShiftRight, bit & 63) & 1).equals(0), hopeless);
+      });
+      const Piece payload = payload_piece(frame, row.get(stored_[side]));
+      write_keyed_record(b, input + offsetof(rt::JoinInput, buffer), hash, key_piece(b, parts), key_piece(b, {}),
+                         payload);
+    });
+  }
+
+  void produce(Frame& frame, ir::Value batch) override {
+    using enum ast::Join::Kind;
+    ir::Builder& b = frame.b;
+    const ir::Value records[] = {b.load(batch, USQL_FIELD(rt::PairBatch, left)),
+                                 b.load(batch, USQL_FIELD(rt::PairBatch, right))};
+    const bool is_given[] = {join_.kind < kRightSemi, join_.kind != kLeftSemi && join_.kind != kLeftAnti};
+    const bool may_be_missing[] = {join_.kind == kRightOuter || join_.kind == kFullOuter,
+                                   join_.kind == kLeftOuter || join_.kind == kFullOuter};
+    for_each_row(frame, b.load(batch, USQL_FIELD(rt::PairBatch, count)), [&](ir::Value index) {
+      Row row;
+      for (const size_t side : {0, 1}) {
+        if (!is_given[side]) continue;
+        const ir::Value record = record_at(records[side], index);
+        may_be_missing[side] ? read_or_default(frame, record, stored_[side], row)
+                             : read_payload(frame, payload_of_keyed_record(record), stored_[side], row);
+      }
+      give(frame, row);
+    });
+  }
+
+  std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value pipeline) override {
+    static_assert(static_cast<int>(rt::JoinKind::kRightAnti) == static_cast<int>(plan::JoinKind::kRightAnti));
+    ir::Builder& b = frame.b;
+    const ir::Value options = new_struct<rt::JoinOptions>(b);
+    b.store(options, USQL_FIELD(rt::JoinOptions, kind), join_.kind);
+    b.store(options, USQL_FIELD(rt::JoinOptions, matches), matcher());
+    b.store(options, USQL_FIELD(rt::JoinOptions, left_offset), inputs_[0]);
+    b.store(options, USQL_FIELD(rt::JoinOptions, right_offset), inputs_[1]);
+    const ir::Variable left = b.variable(b.null());
+    const ir::Variable right = b.variable(b.null());
+    b.call(USQL_HELPER(usql_join), job, options, pipeline, left.address, right.address);
+    return {left.get(), right.get()};
+  }
+
+ private:
+  void read_or_default(Frame& frame, ir::Value record, const plan::Columns& columns, Row& row) const {
+    ir::Builder& b = frame.b;
+    std::vector<ir::Value> slots;
+    for (size_t i = 0; i < columns.size(); ++i) slots.push_back(new_slot(b));
+    b.if_(record.differs(0), [&] {
+      const std::vector<Datum> values = read_payload(frame, payload_of_keyed_record(record), types_of(columns));
+      for (size_t i = 0; i < columns.size(); ++i) values[i].store(slots[i]);
+    });
+    for (size_t i = 0; i < columns.size(); ++i) row.set(columns[i], load(b, type_of(columns[i]), slots[i]));
+  }
+
+  ir::Symbol matcher() {
+    if (join_.conditions.empty()) return {};
+    return unit().define("usql.matches", ir::Heat::kHot, ir::Type::kBool, 2, [&](Frame& frame) {
+      ir::Value matches;
+      frame.releasing([&] {
+        Row row;
+        for (const size_t side : {0, 1})
+          read_payload(frame, payload_of_keyed_record(frame.b.parameter(1 + side)), stored_[side], row);
+        matches = evaluate(frame, make_chain(Op::kAnd, join_.conditions), row).scalar();
+      });
+      frame.b.return_(matches);
+    });
+  }
+
+  const plan::Join& join_;
+  uint64_t inputs_[2] = {};
+  plan::Columns stored_[2];
+};
+
+class UnionStage : public Stage {
+ public:
+  UnionStage(Graph& graph, const plan::Node& node)
+      : Stage(graph, node), buffer_(unit().allocate_locals(sizeof(rt::RecordBuffer))) {}
+
+  void consume(Frame& frame, size_t input, const Row& row) override {
+    write_record(frame.b, frame.local(buffer_), hash_of(frame.b, {}),
+                 payload_piece(frame, row.get(node_.as<plan::Union>()->sources[input])));
+  }
+
+  void produce(Frame& frame, ir::Value batch) override {
+    for_each_record(frame, batch, [&](ir::Value record) {
+      Row row;
+      read_payload(frame, payload_of_record(record), node_.columns, row);
+      give(frame, row);
+    });
+  }
+
+  std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value pipeline) override {
+    return std::vector(node_.inputs.size(), frame.b.call(USQL_HELPER(usql_relay), job, buffer_, pipeline));
+  }
+
+ private:
+  uint64_t buffer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Join&) {
+  return std::make_unique<JoinStage>(graph, node);
+}
+std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Union&) {
+  return std::make_unique<UnionStage>(graph, node);
+}
+
+}  // namespace usql::codegen

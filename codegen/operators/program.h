@@ -1,0 +1,18 @@
+// A whole job as one module: its pipelines, its start-up code and `main`.
+#pragma once
+
+#include "codegen/expressions/unit.h"
+#include "frontend/diagnostics/source.h"
+
+namespace usql::codegen {
+
+struct ProgramOptions {
+  std::string cpu;
+  std::string cpu_features;
+  bool single_worker = false;
+};
+
+void generate_program(ir::Module& module, const plan::Plan& plan, const Library& library, const Sources& sources,
+                      const ProgramOptions& options, Unit::ThunkNamer user_thunk);
+
+}  // namespace usql::codegen

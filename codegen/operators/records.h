@@ -1,0 +1,47 @@
+// Writing and reading the records of runtime/abi/records.h.
+//
+// A payload is the scalars of its values side by side, then the bytes of each value that has some. Such a value's
+// only scalar is its 32-bit size, or -1 for null. An array or a map is stored as the bytes that the library makes of
+// it.
+#pragma once
+
+#include "codegen/expressions/emitter.h"
+#include "runtime/abi/records.h"
+
+namespace usql::codegen {
+
+// Part of a record: the most that it can take, and the code that writes it and returns its end.
+struct Piece {
+  ir::Value bound;
+  std::function<ir::Value(ir::Value out)> write;
+};
+
+struct KeyPart {
+  Datum value;
+  bool descending = false;
+};
+
+Piece payload_piece(Frame& frame, const std::vector<Datum>& values);
+Piece key_piece(ir::Builder& b, const std::vector<KeyPart>& parts);
+// Ends a sort key, so that rows that tie keep the order of the input.
+KeyPart next_sequence_number(Frame& frame);
+// 32 bits.
+ir::Value hash_of(ir::Builder& b, const std::vector<Datum>& keys);
+
+void write_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& payload);
+void write_keyed_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& group, const Piece& order,
+                        const Piece& payload);
+
+ir::Value payload_of_record(ir::Value record);
+ir::Value payload_of_keyed_record(ir::Value record);
+// The values view the record.
+std::vector<Datum> read_payload(Frame& frame, ir::Value payload, const std::vector<TypeRef>& types);
+void read_payload(Frame& frame, ir::Value payload, const plan::Columns& columns, Row& row);
+ir::Value record_at(ir::Value pointers, ir::Value index);
+
+// A String or byte[] as it is; an array or map as a String of bytes.
+Datum as_bytes(Frame& frame, const Datum& value);
+Datum from_bytes(Frame& frame, TypeRef type, const Datum& bytes);
+inline bool has_bytes(TypeRef type) { return !type->is_value_type(); }
+
+}  // namespace usql::codegen

@@ -1,0 +1,30 @@
+// Text files, for the stages that have to do with them.
+#pragma once
+
+#include "codegen/operators/records.h"
+#include "codegen/operators/stage.h"
+
+namespace usql::codegen {
+
+// Writes an rt::Column into constant data.
+void put_column(ir::Module& module, ir::Data& table, size_t offset, const std::string& name, TypeRef type);
+
+class OutputStage : public Stage {
+ public:
+  OutputStage(Graph& graph, const plan::Node& node);
+
+  void consume(Frame& frame, size_t input, const Row& row) override;
+  std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value pipeline) override;
+
+  // A row as the file will hold it.
+  Piece line(Frame& frame, const Row& row);
+  // From now on `consume` ignores its row and writes these bytes, which `line` made before a sort.
+  void take_lines_from(ir::Value data, ir::Value size) { ready_line_ = {data, size}; }
+
+ private:
+  const plan::Output& output_;
+  uint64_t buffer_;
+  std::optional<std::pair<ir::Value, ir::Value>> ready_line_;
+};
+
+}  // namespace usql::codegen

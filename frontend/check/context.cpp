@@ -1,0 +1,68 @@
+#include "frontend/check/context.h"
+
+#include <algorithm>
+
+namespace usql::check {
+namespace {
+
+constexpr Message kNotStartUpValue{"not-constant", "{} must be known when the job starts, so it cannot use {}"};
+constexpr Message kNotConstant{"not-constant",
+                               "{} must be known when compiling, so it cannot use a parameter, the clock or FILE"};
+constexpr Message kConstantThrows{"constant-throws", "{} cannot be evaluated: {}"};
+
+}  // namespace
+
+plan::Columns Rowset::ids() const {
+  plan::Columns ids;
+  for (const NamedColumn& column : columns) ids.push_back(column.id);
+  return ids;
+}
+
+const NamedColumn* Rowset::find(std::string_view name) const {
+  const auto found = std::ranges::find(columns, name, &NamedColumn::name);
+  return found == columns.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> names_of(std::span<const NamedColumn> columns) {
+  std::vector<std::string> names;
+  for (const NamedColumn& column : columns) names.push_back(column.name);
+  return names;
+}
+
+ExprPtr Context::add_variable(std::string name, const ExprPtr& value) {
+  plan.variables.push_back({std::move(name), value, guard});
+  return make(Op::kVariable, value->type, value->span, {}, static_cast<uint32_t>(plan.variables.size() - 1));
+}
+
+ExprPtr Context::add_parameter(const std::string& name, const ExprPtr& value, std::string default_text) {
+  ExprPtr read = add_variable(name, value);
+  plan::Variable& variable = plan.variables.back();
+  variable.is_external = true;
+  variable.default_text = std::move(default_text);
+  if (const auto given = parameters.find(name.substr(1)); given != parameters.end())
+    variable.built_value = given->second;
+  return read;
+}
+
+bool Context::require_start_up_value(const ExprPtr& value, std::string_view what) {
+  if (failed(value)) return false;
+  const plan::Binding binding = plan::binding_of(plan, *value);
+  if (binding <= plan::Binding::kJobStart) return true;
+  report(value->span, kNotStartUpValue, what, binding == plan::Binding::kRow ? "a column" : "code-behind");
+  return false;
+}
+
+ExprPtr Context::evaluate(const ExprPtr& value, std::string_view what) {
+  if (!require_start_up_value(value, what)) return nullptr;
+  const plan::Evaluation result = plan::evaluate(environment, plan, value);
+  if (!result.exception.empty()) report(value->span, kConstantThrows, what, result.exception);
+  return result.value;
+}
+
+ExprPtr Context::evaluate_constant(const ExprPtr& value, std::string_view what) {
+  if (plan::binding_of(plan, *value) != plan::Binding::kJobStart) return evaluate(value, what);
+  report(value->span, kNotConstant, what);
+  return nullptr;
+}
+
+}  // namespace usql::check

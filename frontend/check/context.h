@@ -1,0 +1,105 @@
+// What every part of the type checker shares.
+#pragma once
+
+#include <map>
+
+#include "frontend/diagnostics/diagnostics.h"
+#include "frontend/plan/environment.h"
+
+namespace usql::check {
+
+// A column as a query can name it.
+struct NamedColumn {
+  std::string qualifier;
+  std::string name;
+  ColumnId id;
+  Span span;
+  bool never_null = false;
+  bool needs_qualifier = false;  // An alias of the same name hides it.
+};
+
+// The value of a query. After an error it has no node, and what is built on it is not checked.
+struct Rowset {
+  plan::Node* node = nullptr;
+  std::vector<NamedColumn> columns;
+
+  explicit operator bool() const { return node != nullptr; }
+  plan::Columns ids() const;
+  const NamedColumn* find(std::string_view name) const;
+};
+
+// What a dotted name stands for.
+struct Meaning {
+  enum Kind : uint8_t {
+    kValue,
+    kType,
+    kNamespace,
+    kMethods,  // `name` on `type`, and on `value` unless the call is static.
+    kUnknown,  // A dotted name whose first part is not declared.
+  };
+  Kind kind = kValue;
+  ExprPtr value;
+  TypeRef type = nullptr;
+  std::string name;
+  std::vector<TypeRef> type_arguments;
+  Span span;
+};
+
+// The names that statements declare.
+struct Scope {
+  std::vector<std::string> usings;
+  std::map<std::string, Meaning> aliases;
+  std::map<std::string, ExprPtr> scalars;
+  std::map<std::string, Rowset> rowsets;
+};
+
+struct Context {
+  Diagnostics& diagnostics;
+  const Library& library;
+  plan::Environment& environment;
+  plan::Plan& plan;
+  // What --param gave, by name without the `@`.
+  const std::map<std::string, std::string>& parameters;
+  Scope scope;
+  // True at job start where the enclosing IF branches are taken; null outside any.
+  ExprPtr guard;
+  bool empty_string_is_null = false;
+  uint32_t last_id = 0;
+
+  // For locals and labels.
+  uint32_t new_id() { return ++last_id; }
+
+  template <class... Arguments>
+  Diagnostic& report(Span span, const Message& message, const Arguments&... arguments) {
+    return diagnostics.report(span, message, arguments...);
+  }
+  template <class... Arguments>
+  ExprPtr fail(Span span, const Message& message, const Arguments&... arguments) {
+    report(span, message, arguments...);
+    return make_error(span);
+  }
+
+  // A variable that is computed at job start, if the enclosing IF branches are taken.
+  ExprPtr add_variable(std::string name, const ExprPtr& value);
+  ExprPtr add_parameter(const std::string& name, const ExprPtr& value, std::string default_text);
+
+  // Whether `value` is known when the job starts; reports that `what` must be, if not.
+  bool require_start_up_value(const ExprPtr& value, std::string_view what);
+  // The value that it has as built, or null after an error.
+  ExprPtr evaluate(const ExprPtr& value, std::string_view what);
+  // Likewise, for a value that shapes generated code and so may not depend on a parameter.
+  ExprPtr evaluate_constant(const ExprPtr& value, std::string_view what);
+};
+
+inline bool failed(const ExprPtr& expression) { return expression->type->is_error(); }
+
+template <class Map>
+std::vector<std::string> keys_of(const Map& map) {
+  std::vector<std::string> keys;
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
+std::vector<std::string> names_of(std::span<const NamedColumn> columns);
+
+}  // namespace usql::check

@@ -1,0 +1,80 @@
+// The type checker of queries, which builds the plan as it goes. Each group of methods has a source file of its own.
+#pragma once
+
+#include "frontend/check/expressions.h"
+#include "frontend/syntax/ast.h"
+
+namespace usql::check {
+
+class QueryChecker {
+ public:
+  explicit QueryChecker(Context& context) : context_(context), plan_(context.plan) {}
+
+  // sources.cpp
+  Rowset check(const ast::Query& query);
+  // Has no rows unless the enclosing IF branches are taken.
+  Rowset gated(Rowset rowset);
+
+  // select.cpp
+  Rowset ordered(const Rowset& input, const ast::Order& order);
+
+  // sets.cpp. The inputs have the same column types.
+  Rowset union_all(const std::vector<Rowset>& inputs, Span span);
+
+  // files.cpp
+  void output(const ast::Output& node, Span span);
+
+ private:
+  // sources.cpp
+  Rowset check_node(const ast::Reference& node, Span span);
+  Rowset check_node(const ast::Aliased& node, Span span);
+  Rowset check_node(const ast::Values& node, Span span);
+  Rowset check_node(const ast::Join& node, Span span);
+  Rowset check_node(const ast::Apply& node, Span span);
+  Rowset apply(const Rowset& input, const ast::Explode& node, bool outer, Span span);
+  Rowset apply(const Rowset& input, const ast::Values& node, bool outer, Span span);
+  Rowset apply(const Rowset& input, const ast::Applier& node, bool outer, Span span);
+  // Appends a column with no name for each array.
+  Rowset explode(Rowset input, const ExprList& arrays, bool outer, Span span);
+  bool name_columns(Rowset& rowset, size_t first, const ast::Name& alias,
+                    const std::vector<ast::ColumnDefinition>& names);
+  Rowset with_fresh_ids(Rowset rowset);
+  // The columns from `first` on become `values`.
+  Rowset replaced(Rowset rowset, size_t first, const ExprList& values);
+  ExprList read_all(const Rowset& rowset);
+  bool require_column_type(TypeRef type, Span span);
+  bool require_comparable(TypeRef type, Span span, std::string_view clause);
+  bool require_unique_names(const Rowset& rowset);
+  Rowset not_supported(Span span, std::string_view what);
+
+  // select.cpp
+  class Selection;
+  Rowset check_node(const ast::Select& node, Span span);
+  Rowset check_node(const ast::Ordered& node, Span span);
+  Rowset distinct(Rowset input, Span span);
+  Rowset sorted(Rowset input, const ExprList& keys, const ast::Order& order);
+  ExprPtr row_count(const ast::ExpressionPtr& count, std::string_view clause);
+
+  // sets.cpp
+  Rowset check_node(const ast::SetOperation& node, Span span);
+  bool align_by_name(std::vector<Rowset>& inputs, const ast::SetOperation& node, Span span);
+  bool align_types(std::vector<Rowset>& inputs, const ast::SetOperation& node);
+  Rowset counted(const Rowset& left, const Rowset& right, const ast::SetOperation& node, Span span);
+
+  // reshaping.cpp
+  Rowset check_node(const ast::Pivot& node, Span span);
+  Rowset check_node(const ast::Unpivot& node, Span span);
+  Rowset check_node(const ast::Sample& node, Span span);
+  Rowset sampled(Rowset input, const ast::Sampling& sampling);
+
+  // files.cpp
+  Rowset check_node(const ast::Extract& node, Span span);
+
+  friend class Grouping;
+  friend class Windows;
+
+  Context& context_;
+  plan::Plan& plan_;
+};
+
+}  // namespace usql::check

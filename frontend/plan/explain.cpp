@@ -1,0 +1,150 @@
+#include "frontend/plan/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "frontend/plan/optimize.h"
+
+namespace usql::plan {
+namespace {
+
+template <class Items, class Text>
+std::string joined(const Items& items, Text text, std::string_view separator = ", ") {
+  std::string all;
+  for (const auto& item : items) {
+    const std::string part = text(item);
+    all += fmt::format("{}{}", all.empty() || part.empty() ? "" : separator, part);
+  }
+  return all;
+}
+
+std::string labelled(std::string_view label, const std::string& text) {
+  return text.empty() ? "" : fmt::format("{}{}", label, text);
+}
+
+class Explainer {
+ public:
+  Explainer(const Plan& plan, const Sources& sources)
+      : plan_(plan), sources_(sources), live_(plan.live_nodes()), consumers_(consumers_of(live_)) {
+    for (const Node* node : live_) {
+      if (starts_pipeline(*node)) numbers_.emplace(node, numbers_.size() + 1);
+    }
+  }
+
+  std::string run() {
+    for (const Node* node : live_) {
+      if (!starts_pipeline(*node)) continue;
+      text_ += fmt::format("{}pipeline {}\n", text_.empty() ? "" : "\n", numbers_.at(node));
+      add_fused(*node, 1);
+    }
+    return text_.empty() ? "the script has no OUTPUT\n" : text_;
+  }
+
+ private:
+  void add_line(const Node& node, size_t depth, const std::string& line) {
+    if (!line.empty())
+      text_ +=
+          fmt::format("{:>6}{:{}}{}\n", fmt::format(":{}", sources_.position(node.span).line), "", 2 * depth, line);
+  }
+
+  void add_fused(const Node& node, size_t depth) {
+    add_line(node, depth, std::visit([&](const auto& op) { return line(node, op); }, node.op));
+    const std::vector<Edge>& edges = consumers_[&node];
+    for (const Edge& edge : edges) {
+      if (edges.size() > 1) add_line(*edge.consumer, depth, "each row also goes to:");
+      const size_t inner = depth + (edges.size() > 1 ? 1 : 0);
+      if (!starts_pipeline(*edge.consumer)) {
+        add_fused(*edge.consumer, inner);
+        continue;
+      }
+      const char* side = !edge.consumer->as<Join>() ? "" : edge.input == 0 ? ", left side" : ", right side";
+      add_line(*edge.consumer, inner, fmt::format("into pipeline {}{}", numbers_.at(edge.consumer), side));
+    }
+  }
+
+  std::string name(ColumnId column) const { return describe(plan_, *plan_.read(column)); }
+  std::string names(const Columns& columns) const {
+    return joined(columns, [&](ColumnId column) { return name(column); });
+  }
+  std::string text(const ExprPtr& value) const { return value ? describe(plan_, *value) : ""; }
+  std::string texts(const ExprList& values, std::string_view separator = ", ") const {
+    return joined(values, [&](const ExprPtr& value) { return text(value); }, separator);
+  }
+  std::string order(const std::vector<SortKey>& keys) const {
+    return joined(keys, [&](const SortKey& key) { return name(key.column) + (key.descending ? " DESC" : ""); });
+  }
+  std::string fold(const FoldCall& call) const {
+    constexpr std::string_view kNames[] = {"count", "sum", "min", "max", "squares", "any", "collect"};
+    return fmt::format("{} = {}({}){}", name(call.result), kNames[static_cast<size_t>(call.fold)],
+                       call.argument ? name(*call.argument) : "*",
+                       call.condition ? " where " + name(*call.condition) : "");
+  }
+
+  std::string line(const Node& node, const Scan& scan) const {
+    Columns converted = scan.fields;
+    std::erase_if(converted, [&](ColumnId field) { return !std::ranges::count(node.columns, field); });
+    return fmt::format("scan {}, converting {} of {} fields{}{}", texts(scan.paths), converted.size(),
+                       scan.fields.size(), labelled(": ", names(converted)),
+                       labelled("; only files where ", texts(scan.file_filters, " && ")));
+  }
+  static std::string line(const Node&, const SingleRow&) { return "one row"; }
+  std::string line(const Node&, const Filter& filter) const {
+    return labelled("filter ", texts(filter.predicates, ", then "));
+  }
+  std::string line(const Node& node, const Project& project) const {
+    size_t next = 0;
+    return labelled("compute ", joined(project.values, [&](const ExprPtr& value) {
+                      const std::string column = name(node.columns[next++]);
+                      return column == text(value) ? "" : column + " = " + text(value);
+                    }));
+  }
+  std::string line(const Node&, const Explode& explode) const {
+    if (explode.repeats) return "repeat " + text(explode.repeats) + " times";
+    return fmt::format("{}explode {} into {}", explode.outer ? "outer " : "", texts(explode.arrays),
+                       names(explode.elements));
+  }
+  std::string line(const Node&, const Aggregate& aggregate) const {
+    return "aggregate" + labelled(" by ", names(aggregate.keys)) +
+           labelled(": ", joined(aggregate.calls, [&](const FoldCall& call) { return fold(call); }));
+  }
+  std::string line(const Node&, const Join& join) const {
+    constexpr std::string_view kKinds[] = {"inner",     "left outer", "right outer", "full outer",
+                                           "left semi", "left anti",  "right semi",  "right anti"};
+    size_t next = 0;
+    const std::string keys =
+        joined(join.left_keys, [&](const ExprPtr& key) { return text(key) + " == " + text(join.right_keys[next++]); });
+    return fmt::format("{} {} join{}{}; the build side is chosen by size when the job starts",
+                       kKinds[static_cast<size_t>(join.kind)], keys.empty() ? "nested-loop" : "hash",
+                       labelled(" on ", keys), labelled(", where ", texts(join.conditions, " && ")));
+  }
+  std::string line(const Node&, const Sort& sort) const {
+    return (sort.limit ? "top " + text(sort.limit) : "sort") + labelled(" by ", order(sort.keys)) +
+           labelled(", after skipping ", text(sort.offset));
+  }
+  std::string line(const Node&, const Window& window) const {
+    return fmt::format("window{}{}{}: {}", labelled(" over ", names(window.partition)),
+                       labelled(" ordered by ", order(window.order)),
+                       labelled(", keeping of each partition the top ", text(window.limit)),
+                       joined(window.calls, [&](const WindowCall& call) { return name(call.result); }));
+  }
+  static std::string line(const Node& node, const Union&) {
+    return fmt::format("union of {} inputs", node.inputs.size());
+  }
+  std::string line(const Node&, const Output& output) const {
+    return "write " + text(output.path) + ": " + names(output.fields);
+  }
+
+  const Plan& plan_;
+  const Sources& sources_;
+  std::vector<Node*> live_;
+  Consumers consumers_;
+  std::unordered_map<const Node*, size_t> numbers_;
+  std::string text_;
+};
+
+}  // namespace
+
+std::string explain(const Plan& plan, const Sources& sources) { return Explainer(plan, sources).run(); }
+
+}  // namespace usql::plan

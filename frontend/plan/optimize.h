@@ -1,0 +1,35 @@
+// The passes over a checked plan. None changes a result, or runs an expression that can throw on a row that the
+// script had already removed.
+#pragma once
+
+#include <unordered_map>
+
+#include "frontend/plan/environment.h"
+
+namespace usql::plan {
+
+// Without `rewrites`, only what the language itself promises is done: unused inputs and columns are not read.
+void optimize(Plan& plan, Environment& environment, bool rewrites);
+
+// Moves predicates toward their sources: into file sets, through joins, and into join keys and window limits.
+void push_filters(Plan& plan);
+void order_joins(Plan& plan, Environment& environment);
+void prune_columns(Plan& plan);
+
+// It may run on any row, any number of times.
+inline bool is_safe(const ExprPtr& expression) { return !can_throw(*expression) && is_pure(*expression); }
+
+// Whether every column that `expression` reads is one of `columns`.
+bool reads_only(const Expr& expression, const Columns& columns);
+
+// Makes a key of a condition that equates the two sides. Returns whether the key stands for the whole condition.
+bool add_join_key(Join& join, const ExprPtr& condition, const Columns& left_columns, const Columns& right_columns);
+
+struct Edge {
+  Node* consumer;
+  size_t input;
+};
+using Consumers = std::unordered_map<const Node*, std::vector<Edge>>;
+Consumers consumers_of(const std::vector<Node*>& live);
+
+}  // namespace usql::plan

@@ -1,0 +1,26 @@
+// Values as keys of groups, joins and sorts. Equality is that of GROUP BY: NaN equals NaN, and 1.0 equals 1.00.
+//
+// `type` is a constant, and `value` has its layout. A String or byte[] may be null; other nulls are the caller's.
+#pragma once
+
+#include "runtime/abi/records.h"
+
+namespace usql::rt {
+
+// The most that usql_key_write writes for a value with no bytes of its own.
+inline constexpr uint64_t kFixedKeySize = 16;
+// And for a String or byte[], this many for each of its bytes, and kFixedKeySize more.
+constexpr uint64_t key_size_per_byte(ScalarType type) { return type == ScalarType::kBytes ? 2 : 1; }
+
+extern "C" {
+
+// Any 32 bits of the result are good.
+uint64_t usql_key_hash(uint64_t seed, ScalarType type, const void* value);
+bool usql_key_equal(ScalarType type, const void* left, const void* right);
+// Writes bytes that compare as the value sorts, with null last either way, and returns their end.
+char* usql_key_write(char* out, ScalarType type, bool descending, const void* value);
+// Whether two rows of a window tie: their keys differ only in the sequence number.
+bool usql_key_ties(const KeyedRecord* left, const KeyedRecord* right);
+}
+
+}  // namespace usql::rt
