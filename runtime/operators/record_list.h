@@ -28,7 +28,9 @@ inline bool in_same_group(const KeyedRecord* left, const KeyedRecord* right) {
 template <class Kind = Record, class Visit>
 USQL_INLINE inline void for_each_record(Block block, Visit visit) {
   // Each record's place depends on the one before, so the processor cannot run ahead by itself.
-  constexpr size_t kLookAhead = 1024;
+  constexpr size_t kLookAhead = 2048;
+  constexpr size_t kLine = 64;
+  for (size_t at = kLine; at < std::min(block.size(), kLookAhead); at += kLine) __builtin_prefetch(block.data() + at);
   for (const char *at = block.data(), *end = at + block.size(); at != end;) {
     __builtin_prefetch(at + kLookAhead);
     const auto* record = reinterpret_cast<const Kind*>(at);

@@ -70,8 +70,10 @@ X pick(std::mt19937& random, const X (&choices)[kCount]) {
   return choices[random() % kCount];
 }
 
-Flags random_flags(std::mt19937& random) {
-  return {"--memory", pick<const char*>(random, {"1K", "200K", "1M", "8M", "1G", "1G"}), "--threads",
+Flags random_flags(std::mt19937& random, size_t rows) {
+  // The smallest budget leaves room for about one row in a partition.
+  const char* smallest = rows <= 3000 ? "1K" : "100K";
+  return {"--memory", pick<const char*>(random, {smallest, "200K", "1M", "8M", "1G", "1G"}), "--threads",
           concat(pick(random, {1, 2, 5}))};
 }
 
@@ -167,7 +169,7 @@ TEST_CASE("a sort gives the wanted rows in order") {
       if (row++ >= options.offset && expected.size() < options.limit) expected.push_back(concat(item.id));
     }
     Sandbox box;
-    REQUIRE(run_sort(box, items, layout, options, write_ids, random_flags(random)).messages == "");
+    REQUIRE(run_sort(box, items, layout, options, write_ids, random_flags(random, items.size())).messages == "");
     REQUIRE((read_lines(box) == expected));
     CHECK(box.listing() == "out");
   }
@@ -208,7 +210,7 @@ TEST_CASE("a grouped sort gives each group once, in order") {
     Lines expected;
     for (const auto& [group, rows] : groups) expected.push_back(rows.second);
     Sandbox box;
-    REQUIRE(run_sort(box, items, layout, options, write_group, random_flags(random)).messages == "");
+    REQUIRE(run_sort(box, items, layout, options, write_group, random_flags(random, items.size())).messages == "");
     REQUIRE(same_in_any_order(read_lines(box), expected));
   }
   CHECK(paged_groups > 0);
@@ -299,8 +301,9 @@ TEST_CASE("an aggregate gives each group once") {
       const auto add = [](WorkerState* worker, const Item& item) { Sums::add(local<GroupTable>(worker, 0), item); };
       for (const uint64_t rank : {0, 1}) ItemSource::add(job, items, rank, add, {aggregate});
     };
-    REQUIRE(box.run(start, seed == 1 ? Flags{"--memory", "2M", "--threads", "2"} : random_flags(random)).messages ==
-            "");
+    REQUIRE(
+        box.run(start, seed == 1 ? Flags{"--memory", "2M", "--threads", "2"} : random_flags(random, count)).messages ==
+        "");
     REQUIRE(same_in_any_order(read_lines(box), expected));
   }
 }
@@ -377,7 +380,7 @@ TEST_CASE("every kind of join, whichever side comes first") {
       if (random() % 3 == 0) ItemSource::add(job, nothing, 2, write_to(0), {sides[first]});
     };
     Sandbox box;
-    REQUIRE(box.run(start, random_flags(random)).messages == "");
+    REQUIRE(box.run(start, random_flags(random, items[0].size())).messages == "");
     REQUIRE(same_in_any_order(read_lines(box), expected_join(items, kind, layout.has_group, has_condition)));
   }
 }

@@ -16,14 +16,15 @@ class TextWindow {
   void load(Input& input, uint64_t offset, size_t size) {
     input_ = &input;
     origin_ = offset - kFront;
+    extension_ = kLeastExtension;
     size_ = kFront - std::min<uint64_t>(offset, kFront);
     buffer_.reserve(kFront + size);
     buffer_.zeroed(kFront);
     read(kFront + size);
   }
 
-  // Loads more, keeping all positions.
-  void extend() { read(size_ + std::max(size_ / 2, kLeastExtension)); }
+  // Loads more, keeping all positions. Each call takes twice as much as the last.
+  void extend() { read(size_ + std::exchange(extension_, 2 * extension_)); }
 
   std::string_view text() const { return {buffer_.data(), size_}; }
   bool is_at_end() const { return is_at_end_; }
@@ -45,6 +46,7 @@ class TextWindow {
   Buffer<> buffer_;
   uint64_t origin_ = 0;
   size_t size_ = 0;
+  size_t extension_ = 0;
   bool is_at_end_ = false;
 };
 
