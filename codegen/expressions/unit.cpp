@@ -54,7 +54,6 @@ ir::Symbol Unit::define(const std::string& name, ir::Heat heat, ir::Type result,
         heat == ir::Heat::kCold ? offsetof(rt::WorkerState, lasting_arena) : offsetof(rt::WorkerState, row_arena);
     Frame frame(*this, b, b.parameter(0), b.parameter(0) + arena);
     body(frame);
-    frame.finish();
   });
 }
 
@@ -164,10 +163,6 @@ void Frame::releasing(const ir::Builder::Body& body, bool always) {
   body();
   if (always || arena_uses_ != uses) b.call(USQL_HELPER(usql_arena_release), arena_, mark);
   arena_uses_ = uses;
-}
-
-void Frame::finish() {
-  for (const ir::Builder::Body& action : exits_) action();
 }
 
 }  // namespace usql::codegen

@@ -84,9 +84,6 @@ class Frame {
 
   // Frees what `body` allocates. Unless `always`, only if some expression in it does.
   void releasing(const ir::Builder::Body& body, bool always = false);
-  // Runs `action` before the function returns.
-  void at_exit(ir::Builder::Body action) { exits_.push_back(std::move(action)); }
-  void finish();
 
   Unit& unit;
   ir::Builder& b;
@@ -96,7 +93,6 @@ class Frame {
   ir::Value arena_;
   ir::Value locals_;
   size_t arena_uses_ = 0;
-  std::vector<ir::Builder::Body> exits_;
 };
 
 }  // namespace usql::codegen

@@ -274,12 +274,6 @@ Variable Builder::variable(Value initial) {
   return variable;
 }
 
-Variable Builder::counter() {
-  llvm::Value* address = state_->entry.CreateAlloca(state_->type(Type::kI64));
-  state_->entry.CreateStore(state_->entry.getInt64(0), address);
-  return {wrap(address, Type::kPtr), Type::kI64};
-}
-
 Label Builder::new_label() { return {llvm::BasicBlock::Create(module_.context())}; }
 
 // Code that has not jumped away falls through to the label.

@@ -141,8 +141,6 @@ class Builder {
   // Room in the function's frame.
   Value stack(size_t size);
   Variable variable(Value initial);
-  // Zero when the function starts, wherever it is first named.
-  Variable counter();
 
   void if_(Value condition, const Body& then, Odds odds = Odds::kUnknown) { if_(condition, then, nullptr, odds); }
   void if_(Value condition, const Body& then, const Body& otherwise, Odds odds = Odds::kUnknown);

@@ -32,14 +32,11 @@ class AggregateStage : public Stage {
   }
 
   void consume(Frame& frame, size_t, const Row& row) override {
-    const ir::Variable rows = frame.b.counter();
-    rows.set(rows.get() + 1);
-    frame.at_exit([&frame, rows, this] {
-      const ir::Field seen = USQL_FIELD(rt::GroupTable, rows_seen);
-      frame.b.store(frame.local(table_), seen, frame.b.load(frame.local(table_), seen) + rows.get());
-    });
+    ir::Builder& b = frame.b;
+    const ir::Value table = frame.local(table_);
     row.get(inputs_);
-    fold_row(frame, frame.local(table_), hash_of(frame.b, row.get(aggregate_.keys)), row);
+    fold_row(frame, table, hash_of(b, row.get(aggregate_.keys)), row, table + offsetof(rt::GroupTable, overflow),
+             b.load(table, USQL_FIELD(rt::GroupTable, bypass)).differs(0));
   }
 
   void produce(Frame& frame, ir::Value batch) override {
@@ -61,9 +58,10 @@ class AggregateStage : public Stage {
     b.store(options, USQL_FIELD(Options, mergeable), is_mergeable());
     b.store(options, USQL_FIELD(Options, global), aggregate_.keys.empty());
     b.store(options, USQL_FIELD(Options, locals_offset), table_);
-    b.store(options, USQL_FIELD(Options, save), define("usql.save", &AggregateStage::save));
-    b.store(options, USQL_FIELD(Options, merge), define("usql.merge", &AggregateStage::merge));
-    b.store(options, USQL_FIELD(Options, update), define("usql.update", &AggregateStage::update));
+    b.store(options, USQL_FIELD(Options, key_pointers), key_pointers());
+    b.store(options, USQL_FIELD(Options, save), define("usql.save", 2, &AggregateStage::save));
+    b.store(options, USQL_FIELD(Options, merge), define("usql.merge", 2, &AggregateStage::merge));
+    b.store(options, USQL_FIELD(Options, update), define("usql.update", 3, &AggregateStage::update));
     return {b.call(USQL_HELPER(usql_aggregate), job, options, pipeline)};
   }
 
@@ -76,9 +74,18 @@ class AggregateStage : public Stage {
 
   bool is_mergeable() const { return std::ranges::all_of(folds_, &FoldState::is_mergeable); }
 
-  ir::Symbol define(const std::string& name, void (AggregateStage::*body)(Frame&, ir::Value, ir::Value)) {
-    return unit().define(name, ir::Heat::kHot, ir::Type::kVoid, 2,
+  ir::Symbol define(const std::string& name, size_t pointers,
+                    void (AggregateStage::*body)(Frame&, ir::Value, ir::Value)) {
+    return unit().define(name, ir::Heat::kHot, ir::Type::kVoid, pointers,
                          [&](Frame& frame) { (this->*body)(frame, frame.b.parameter(1), frame.b.parameter(2)); });
+  }
+
+  uint64_t key_pointers() const {
+    uint64_t words = 0;
+    for (size_t i = 0; i < key_offsets_.size() && key_offsets_[i] < 64 * sizeof(void*); ++i) {
+      if (has_bytes(type_of(aggregate_.keys[i]))) words |= uint64_t{1} << key_offsets_[i] / sizeof(void*);
+    }
+    return words;
   }
 
   Datum key_of(ir::Builder& b, ir::Value entry, size_t index) const {
@@ -125,17 +132,18 @@ class AggregateStage : public Stage {
     return entry.get();
   }
 
-  void fold_row(Frame& frame, ir::Value table, ir::Value hash, const Row& row) const {
+  void fold_row(Frame& frame, ir::Value table, ir::Value hash, const Row& row, ir::Value misses,
+                ir::Value bypass) const {
     ir::Builder& b = frame.b;
     b.block([&](ir::Label done) {
       b.block([&](ir::Label overflow) {
-        b.jump_if(b.load(table, USQL_FIELD(rt::GroupTable, bypass)).differs(0), overflow);
+        b.jump_if(bypass, overflow);
         const ir::Value entry = find_or_insert(b, table, hash, row.get(aggregate_.keys), overflow);
         for (size_t i = 0; i < folds_.size(); ++i)
           folds_[i].add(frame, entry + state_offsets_[i], row, storage(b, table));
         b.jump(done);
       });
-      write_record(b, table + offsetof(rt::GroupTable, overflow), hash, payload_piece(frame, row.get(inputs_)));
+      write_record(b, misses, hash, payload_piece(frame, row.get(inputs_)));
     });
   }
 
@@ -176,7 +184,8 @@ class AggregateStage : public Stage {
     for_each_record(frame, batch, [&](ir::Value record) {
       Row row;
       read_payload(frame, payload_of_record(record), inputs_, row);
-      fold_row(frame, table, frame.b.load(record, USQL_FIELD(rt::Record, hash)), row);
+      fold_row(frame, table, frame.b.load(record, USQL_FIELD(rt::Record, hash)), row, frame.b.parameter(3),
+               frame.b.boolean(false));
     });
   }
 

@@ -93,11 +93,11 @@ struct GroupTable {
   const uint32_t* slots;  // 0 for a free slot, else an entry's offset from `entries`.
   uint64_t slot_mask;
   char* entries;
-  // Set while so few rows find their group that generated code should not look, and send every row to `overflow`.
+  // Set once the table has outgrown the cache or its room. Pipelines then send every row to `overflow` without
+  // looking, and the stage folds them a batch at a time, with their entries prefetched.
   uint64_t bypass;
-  uint64_t rows_seen;  // Generated code adds the rows it has handled, now and then.
   Arena* arena;
-  // Takes the rows for which the table has no room, as they came.
+  // Takes the rows that a pipeline does not fold itself, as they came.
   RecordBuffer overflow;
   class GroupTableOwner* owner;
 };
@@ -118,9 +118,11 @@ struct AggregateOptions {
   void (*save)(WorkerState* worker, const EntryBatch* entries, RecordBuffer* out);
   // Folds state records into a table, which must take them all.
   void (*merge)(WorkerState* worker, GroupTable* table, const RecordBatch* states);
-  // Folds rows that overflowed into a table; those that find no room go to its `overflow` again.
-  void (*update)(WorkerState* worker, GroupTable* table, const RecordBatch* rows);
+  // Folds rows from `overflow` into a table; those that find no room go to `misses`.
+  void (*update)(WorkerState* worker, GroupTable* table, const RecordBatch* rows, RecordBuffer* misses);
   uint64_t locals_offset;  // Of the GroupTable.
+  // Bit i is set if word i of an entry points to the bytes of a key.
+  uint64_t key_pointers;
 };
 
 extern "C" {

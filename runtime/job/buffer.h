@@ -11,8 +11,6 @@
 
 namespace usql::rt {
 
-void advise_huge_pages(void* data, size_t size);
-
 // Aligned to a cache line, and followed by kPadding bytes that may be read and written.
 template <class X = char>
 class Buffer {
@@ -50,7 +48,6 @@ class Buffer {
     Buffer larger;
     larger.capacity_ = std::max(count, capacity_ + capacity_ / 2);
     larger.data_ = static_cast<X*>(::operator new(larger.capacity_ * sizeof(X) + kPadding, kAlignment));
-    advise_huge_pages(larger.data_, larger.capacity_ * sizeof(X));
     if (keep != 0) std::memcpy(larger.data_, data_, keep * sizeof(X));
     swap(larger);
   }

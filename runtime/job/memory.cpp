@@ -41,13 +41,6 @@ File open_unnamed(const std::string& folder) {
 
 }  // namespace
 
-void advise_huge_pages(void* data, size_t size) {
-  // The first megabyte or more stays in small pages, since many buffers use only a little of their room.
-  const uintptr_t begin = (reinterpret_cast<uintptr_t>(data) + kHugePage / 2 * 3) & ~(kHugePage - 1);
-  const uintptr_t end = (reinterpret_cast<uintptr_t>(data) + size) & ~(kHugePage - 1);
-  if (begin < end) madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
-}
-
 uint64_t SpillFile::append(const std::string& folder, std::span<const std::string_view> pieces) {
   if (!file_.is_open()) file_ = open_unnamed(folder);
   if (live_ == 0) end_ = 0;
@@ -102,7 +95,7 @@ char* Memory::allocate(size_t worker, size_t size) {
 }
 
 void Memory::refill(Lane& lane) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (!free_.empty()) {
     const size_t kept = free_.size() - std::min(free_.size(), kChunksPerRefill / 4);
     lane.free.assign(free_.begin() + static_cast<ptrdiff_t>(kept), free_.end());
@@ -113,13 +106,23 @@ void Memory::refill(Lane& lane) {
     if (mapping == MAP_FAILED) throw std::bad_alloc();
     fresh_ = static_cast<char*>(mapping) + (-reinterpret_cast<uintptr_t>(mapping) & (kHugePage - 1));
     fresh_end_ = fresh_ + kMappingSize;
-    // A small job touches little of its first pages, and should not wait for huge ones to be cleared.
-    const size_t ordinary = mappings_.empty() ? std::min(kMappingSize, kHugePage * lanes_.size()) : 0;
     mappings_.push_back(mapping);
-    madvise(fresh_ + ordinary, kMappingSize - ordinary, MADV_HUGEPAGE);
   }
-  for (size_t index = kChunksPerRefill; index-- != 0;) lane.free.push_back(fresh_ + index * kChunkSize);
-  fresh_ += kHugePage;
+  char* const region = std::exchange(fresh_, fresh_ + kHugePage);
+  lock.unlock();
+  lane.pager.populate(region);
+  for (size_t index = kChunksPerRefill; index-- != 0;) lane.free.push_back(region + index * kChunkSize);
+}
+
+void Memory::Pager::populate(char* region) {
+  constexpr uint64_t kRegionsPerTrial = 24;
+  // A small job touches little of its first region, and should not wait for all of it.
+  if (regions_++ == 0) return;
+  const bool is_huge = (huge_cost_ <= small_cost_) != (regions_ % kRegionsPerTrial == 0);
+  const auto start = std::chrono::steady_clock::now();
+  if (is_huge) madvise(region, kHugePage, MADV_HUGEPAGE);
+  madvise(region, kHugePage, MADV_POPULATE_WRITE);
+  (is_huge ? huge_cost_ : small_cost_) = std::chrono::steady_clock::now() - start;
 }
 
 void Memory::release(size_t worker, char* chunk, size_t size) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 #include <span>
 #include <string>
@@ -80,7 +81,20 @@ class Memory {
   void make_room();
 
  private:
+  // Faults in fresh memory with whichever page size has lately been quicker. Huge pages are ten times quicker on most
+  // machines, but five times slower in a virtual machine whose host takes back its free huge pages.
+  class Pager {
+   public:
+    void populate(char* region);
+
+   private:
+    uint64_t regions_ = 0;
+    std::chrono::nanoseconds huge_cost_{0};
+    std::chrono::nanoseconds small_cost_ = std::chrono::microseconds(600);
+  };
+
   struct alignas(64) Lane {
+    Pager pager;
     std::vector<char*> free;
     SpillFile file;
   };

@@ -1,7 +1,8 @@
 // GROUP BY for any number of groups within a fixed memory budget.
 //
-// Each worker folds rows into a private table of bounded size. Rows whose group finds no room there go, as they
-// are, into partitions chosen by the top bits of their hash. At the end the tables follow them, as state records.
+// Each worker folds rows into a private table of bounded size: inside the pipeline while the table fits in cache,
+// and then in prefetched batches. Rows whose group finds no room there go, as they are, into partitions chosen by
+// the top bits of their hash. At the end the tables follow them, as state records.
 // Equal keys share a partition, so one worker finishes each, in a table that fits in cache; what overflows that
 // table is partitioned again by the next bits.
 #include <bit>
@@ -19,9 +20,10 @@ constexpr size_t kSparseSlots = size_t{128} << 10;
 // A table that is cleared for each partition pays for every slot that many times.
 constexpr size_t kSparseSlotsWhenReused = size_t{16} << 10;
 constexpr size_t kEntriesPerTask = 4096;
-// The hit rate is judged over this many rows, and judged again after some multiple of that.
-constexpr uint64_t kTrialRows = 32 << 10;
-constexpr uint64_t kBypassedRows = 32 * kTrialRows;
+// The hit rate is judged over this many bytes of rows. If it is poor, the table is left alone for some multiple of
+// that.
+constexpr uint64_t kTrialBytes = uint64_t{1} << 20;
+constexpr uint64_t kUntriedBytes = 32 * kTrialBytes;
 
 class Aggregate final : public RecordSink {
  public:
@@ -36,14 +38,23 @@ class Aggregate final : public RecordSink {
   void begin_phase() override {
     RecordSink::begin_phase();
     for (size_t index = 0; index < lanes_.size(); ++index) {
-      std::optional<GroupTableOwner>& owner = lanes_[index].owner;
-      if (owner) continue;
-      GroupTable& table = table_of(job_.worker(index));
-      owner.emplace(table, options_.entry_size, std::min(kLargestTable, job_.memory().sink_limit() / 2), kSparseSlots);
-      owner->set_unbounded(options_.global != 0);
-      table.bypass = options_.mergeable == 0;
-      if (options_.mergeable == 0) owner->refuse_all();
+      Lane& lane = lanes_[index];
+      if (lane.owner) continue;
+      Worker& worker = job_.worker(index);
+      lane.owner.emplace(table_of(worker), options_.entry_size, std::min(kLargestTable, job_.memory().sink_limit() / 2),
+                         kSparseSlots);
+      lane.owner->set_unbounded(options_.global != 0);
+      if (options_.mergeable == 0) lane.owner->refuse_all();
+      lane.writer.emplace(worker, lane.misses, [this, &lane, &worker](std::span<char> rows) {
+        lane.missed_bytes += rows.size();
+        keep(worker, block_of(rows));
+      });
     }
+  }
+
+  void end_phase(Worker& worker) override {
+    RecordSink::end_phase(worker);
+    lanes_[worker.index].writer->release();
   }
 
   Pipeline* close() override {
@@ -67,8 +78,10 @@ class Aggregate final : public RecordSink {
  private:
   struct Lane {
     std::optional<GroupTableOwner> owner;
-    uint64_t trial_start = 0;
-    uint64_t trial_misses = 0;
+    RecordBuffer misses{};
+    std::optional<RecordWriter> writer;
+    uint64_t tried_bytes = 0;
+    uint64_t missed_bytes = 0;
   };
 
   // One worker's table for finishing partitions.
@@ -87,18 +100,28 @@ class Aggregate final : public RecordSink {
 
   GroupTable& table_of(Worker& worker) const { return worker.local<GroupTable>(options_.locals_offset); }
 
-  void take(Worker& worker, std::span<char> rows) override {
-    options_.global != 0 ? rows_.add(worker, block_of(rows)) : rows_.add_by_hash(worker, block_of(rows));
-    if (options_.mergeable != 0) judge_hit_rate(lanes_[worker.index], table_of(worker), block_of(rows));
+  void keep(Worker& worker, Block rows) {
+    options_.global != 0 ? rows_.add(worker, rows) : rows_.add_by_hash(worker, rows);
   }
 
-  static void judge_hit_rate(Lane& lane, GroupTable& table, Block misses) {
-    if (table.bypass == 0) for_each_record(misses, [&lane](const Record*) { ++lane.trial_misses; });
-    const uint64_t seen = table.rows_seen - lane.trial_start;
-    if (seen < (table.bypass != 0 ? kBypassedRows : kTrialRows)) return;
-    table.bypass = table.bypass == 0 && lane.trial_misses > seen / 3 * 2;
-    lane.trial_start = table.rows_seen;
-    lane.trial_misses = 0;
+  void take(Worker& worker, std::span<char> rows) override {
+    Lane& lane = lanes_[worker.index];
+    const bool is_futile = lane.tried_bytes >= kTrialBytes && lane.missed_bytes > kTrialBytes / 3 * 2;
+    if (options_.mergeable == 0 || is_futile) {
+      keep(worker, block_of(rows));
+    } else {
+      update(worker, table_of(worker), block_of(rows), lane.misses);
+    }
+    if (lane.tried_bytes >= (is_futile ? kUntriedBytes : kTrialBytes)) lane.tried_bytes = lane.missed_bytes = 0;
+    lane.tried_bytes += rows.size();
+  }
+
+  void update(Worker& worker, GroupTable& table, Block rows, RecordBuffer& misses) const {
+    for_each_batch(rows, [&](std::span<const Record* const> records) {
+      table.owner->prefetch(records, options_.key_pointers);
+      const RecordBatch batch{records.data(), records.size()};
+      options_.update(&worker, &table, &batch, &misses);
+    });
   }
 
   void emit(Worker& worker, const GroupTableOwner& owner, size_t piece) const {
@@ -165,22 +188,20 @@ class Aggregate final : public RecordSink {
   }
 
   void fold(Worker& worker, Finisher& finisher, RecordList states, RecordList rows) const {
-    const auto feed = [&](RecordList& list, auto callback) {
-      list.drain(worker, finisher.scratch, [&](Block block) {
-        for_each_batch(block, [&](std::span<const Record* const> records) {
-          const RecordBatch batch{records.data(), records.size()};
-          callback(&worker, &finisher.table, &batch);
-        });
-      });
-    };
     finisher.owner.set_unbounded(true);
     if (options_.global != 0 && states.empty() && options_.merge != nullptr) {
       const RecordBatch nothing{};
       options_.merge(&worker, &finisher.table, &nothing);
     }
-    feed(states, options_.merge);
+    states.drain(worker, finisher.scratch, [&](Block block) {
+      for_each_batch(block, [&](std::span<const Record* const> records) {
+        const RecordBatch batch{records.data(), records.size()};
+        options_.merge(&worker, &finisher.table, &batch);
+      });
+    });
     finisher.owner.set_unbounded(options_.global != 0);
-    feed(rows, options_.update);
+    rows.drain(worker, finisher.scratch,
+               [&](Block block) { update(worker, finisher.table, block, finisher.table.overflow); });
     finisher.writer.drain();
     for (size_t piece = 0; piece * kEntriesPerTask < finisher.owner.size(); ++piece)
       emit(worker, finisher.owner, piece);

@@ -10,6 +10,8 @@ namespace {
 constexpr size_t kFirstSlots = 1024;
 // The limit is checked after this many new groups. A table takes so many under any limit, and so makes progress.
 constexpr size_t kGroupsPerCheck = 16;
+// Of entries and their keys. The index is sparse, so each group takes about a cache line of it as well.
+constexpr size_t kLargestCachedTable = size_t{512} << 10;
 constexpr size_t kFirstEntryBytes = size_t{32} << 10;
 
 }  // namespace
@@ -19,7 +21,7 @@ GroupTableOwner::GroupTableOwner(GroupTable& table, size_t entry_size, uint64_t 
   table.owner = this;
   table.arena = &arena_.emplace();
   empty_arena_ = arena_->mark();
-  table.entries = entries_.reserve(kFirstEntryBytes);
+  table.entries = entries_.reserve(kFirstEntryBytes + entry_size);
   rebuild_index(kFirstSlots);
 }
 
@@ -45,15 +47,37 @@ bool GroupTableOwner::make_room() {
   const size_t used = kFirstEntry + size_ * entry_size_;
   const size_t needed = used + kGroupsPerCheck * entry_size_;
   if (size_ != 0 && !is_unbounded_ && needed + slot_count * sizeof(uint32_t) + arena_->bytes_held() > byte_limit_) {
-    is_full_ = true;
+    refuse_all();
     return false;
   }
+  is_large_ = used + arena_->bytes_held() > kLargestCachedTable;
+  if (is_large_ && !is_unbounded_) table_.bypass = 1;
   if (needed > UINT32_MAX) fail("the partial results of an aggregate are too large to merge; try fewer --threads");
   // Room that is never touched costs nothing, and spares all later moves.
   if (needed > entries_.capacity()) table_.entries = entries_.reserve(std::max<uint64_t>(needed, byte_limit_), used);
   if (slot_count != table_.slot_mask + 1) rebuild_index(slot_count);
   next_check_ = size_ + kGroupsPerCheck;
   return true;
+}
+
+// A probe is three loads that depend on each other, so each is started for the whole batch before the next.
+void GroupTableOwner::prefetch(std::span<const Record* const> records, uint64_t key_pointers) const {
+  if (!is_large_) return;
+  const auto slot_of = [this](const Record* record) { return &slots_[record->hash & table_.slot_mask]; };
+  for (const Record* record : records) __builtin_prefetch(slot_of(record));
+  for (const Record* record : records) {
+    const char* entry = entries_.data() + *slot_of(record);
+    __builtin_prefetch(entry);
+    __builtin_prefetch(entry + entry_size_ - 1);
+  }
+  for (; key_pointers != 0; key_pointers &= key_pointers - 1) {
+    const char* words = entries_.data() + sizeof(void*) * static_cast<size_t>(std::countr_zero(key_pointers));
+    for (const Record* record : records) {
+      const auto* key = load<const char*>(words + *slot_of(record));
+      __builtin_prefetch(key);
+      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(key) + block::kSize - 1));
+    }
+  }
 }
 
 size_t GroupTableOwner::capacity_of(size_t slot_count) const {
@@ -79,7 +103,7 @@ void GroupTableOwner::clear() {
   const size_t slot_count = table_.slot_mask + 1;
   const bool was_needed = size_ >= capacity_of(slot_count) / 4 && slot_count * sizeof(uint32_t) < byte_limit_ / 2;
   size_ = next_check_ = 0;
-  is_full_ = false;
+  is_full_ = is_large_ = false;
   rebuild_index(was_needed ? slot_count : kFirstSlots);
   if (arena_->bytes_held() > byte_limit_ / 4) {
     arena_.emplace();

@@ -155,6 +155,11 @@ char* write_decimal(char* out, Decimal value) noexcept {
   const uint32_t scale = scale_of(value);
   *out = '-';
   out += is_negative(value);
+  if (value.meta - 1 < 8) [[likely]] {
+    out = write_integer(out, magnitude(value.low) / kPowersOfTen[scale]);
+    *out = '.';
+    return write_digits(out + 1, magnitude(value.low) % kPowersOfTen[scale], static_cast<int>(scale));
+  }
   char* end = is_wide(value) ? write_wide_integer(out, size_of(value)) : write_integer(out, magnitude(value.low));
   if (scale == 0) return end;
   const auto count = static_cast<size_t>(end - out);

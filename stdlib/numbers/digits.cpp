@@ -63,7 +63,23 @@ ShortestDigits find_digits(Real value) {
 ShortestDigits shortest_digits(double value) { return find_digits(value); }
 ShortestDigits shortest_digits(float value) { return find_digits(value); }
 
-char* write_shortest(char* out, double value) { return lay_out(out, value, 15); }
+// Most doubles in files were read from a few decimal places. No two numbers of up to 15 digits have the same double,
+// so if one with eight places reads back as the value, it is the shortest once its trailing zeros are gone.
+char* write_shortest(char* out, double value) {
+  constexpr uint64_t kScale = kPowersOfTen[8];
+  const double size = std::abs(value);
+  if (!(size >= 1e-4 && size < 1e7)) return lay_out(out, value, 15);
+  // Adding 2^52 rounds to a whole number.
+  const auto scaled = static_cast<uint64_t>(static_cast<int64_t>(size * kScale + 0x1p52 - 0x1p52));
+  if (static_cast<double>(static_cast<int64_t>(scaled)) / kScale != size) return lay_out(out, value, 15);
+  *out = '-';
+  out = write_integer(out + (value < 0), scaled / kScale);
+  *out = '.';
+  const uint64_t places = spread_digits(scaled % kScale);
+  write_spread(out + 1, places, 8);
+  return places == 0 ? out : out + 9 - std::countl_zero(places) / 8;
+}
+
 char* write_shortest(char* out, float value) { return lay_out(out, value, 7); }
 
 char* write_wide_integer(char* out, UInt128 value) {

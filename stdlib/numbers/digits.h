@@ -56,7 +56,7 @@ inline char* write_two_digits(char* out, uint32_t value) {
   return out + 2;
 }
 
-inline char* write_integer(char* out, uint64_t value) {
+[[gnu::always_inline]] inline char* write_integer(char* out, uint64_t value) {
   constexpr uint64_t kGroup = 100'000'000;
   const auto write_leading = [&out](uint64_t group) {
     const uint64_t digits = spread_digits(group);

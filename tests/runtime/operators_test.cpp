@@ -253,15 +253,18 @@ struct Sums {
     return entry;
   }
 
-  static void add(GroupTable* table, const Item& item) {
-    ++table->rows_seen;
-    Entry* entry = table->bypass != 0 ? nullptr : find(table, layout.has_group ? item.group : 0);
-    entry != nullptr ? void(*entry->sum += item.value) : layout.write(&table->overflow, item);
+  static void add(GroupTable* table, const Item& item, RecordBuffer* misses, bool bypass) {
+    Entry* entry = bypass ? nullptr : find(table, layout.has_group ? item.group : 0);
+    entry != nullptr ? void(*entry->sum += item.value) : layout.write(misses, item);
   }
 
-  static void update(WorkerState*, GroupTable* table, const RecordBatch* batch) {
+  static void update(WorkerState*, GroupTable* table, const RecordBatch* batch, RecordBuffer* misses) {
     if (!layout.has_group) find(table, 0);
-    for (const Record* record : std::span(batch->records, batch->count)) add(table, item_of(record));
+    for (const Record* record : std::span(batch->records, batch->count)) add(table, item_of(record), misses, false);
+  }
+
+  static void merge(WorkerState* worker, GroupTable* table, const RecordBatch* batch) {
+    update(worker, table, batch, nullptr);
   }
 
   static std::span<const Entry> entries(const void* batch) {
@@ -288,7 +291,7 @@ TEST_CASE("an aggregate gives each group once") {
     const bool is_global = seed % 5 == 0;
     Sums::layout = {.has_group = !is_global, .hash_mask = count <= 3000 && seed % 4 == 0 ? 0xF : UINT32_MAX};
     const AggregateOptions options{sizeof(Sums::Entry), seed % 3 != 0, is_global, Sums::save,
-                                   Sums::update,        Sums::update,  0};
+                                   Sums::merge,         Sums::update,  0,         0b10};
     std::map<uint32_t, uint32_t> sums;
     if (is_global) sums[0] = 0;
     for (const Item& item : items) sums[is_global ? 0 : item.group] += 2 * item.value;
@@ -298,7 +301,10 @@ TEST_CASE("an aggregate gives each group once") {
     Sandbox box;
     const auto start = [&](Job* job) {
       Sink* aggregate = usql_aggregate(job, &options, pipeline(job, Sums::emit, {lines_output(job)}));
-      const auto add = [](WorkerState* worker, const Item& item) { Sums::add(local<GroupTable>(worker, 0), item); };
+      const auto add = [](WorkerState* worker, const Item& item) {
+        GroupTable* table = local<GroupTable>(worker, 0);
+        Sums::add(table, item, &table->overflow, table->bypass != 0);
+      };
       for (const uint64_t rank : {0, 1}) ItemSource::add(job, items, rank, add, {aggregate});
     };
     REQUIRE(

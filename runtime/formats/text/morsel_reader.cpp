@@ -215,7 +215,11 @@ String TextContext::decode_field(std::string_view raw, bool is_quoted) {
   if (!has_escape && (!is_quoted || find(whole, '"') == kNotFound)) return whole;
   return write_string(worker_.row_arena, raw.size(), [&](char* out) {
     for (size_t at = 0; at < raw.size();) {
-      if (has_escape && raw.substr(at).starts_with(escape)) {
+      if (!has_escape) {
+        const size_t end = std::min(find(whole, '"', at), raw.size() - 1) + 1;
+        out = copy_padded(out, raw.data() + at, end - at);
+        at = end + 1;
+      } else if (raw.substr(at).starts_with(escape)) {
         at += escape.size();
         if (at == raw.size() || (is_quoted && raw[at] == '"')) continue;
         *out++ = raw[at] == escape.front() ? raw[at] : unescaped(raw[at]);
