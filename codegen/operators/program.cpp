@@ -1,6 +1,6 @@
 #include "codegen/operators/program.h"
 
-#include "codegen/operators/text.h"
+#include "codegen/operators/files.h"
 #include "frontend/plan/explain.h"
 
 namespace usql::codegen {

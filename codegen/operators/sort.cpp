@@ -38,7 +38,7 @@ class SortStage : public SortingStage {
   OutputStage* text_output() {
     const std::vector<plan::Edge>& edges = graph_.consumers(node_);
     const plan::Output* output = edges.size() == 1 ? edges[0].consumer->as<plan::Output>() : nullptr;
-    if (!output || !output->path_columns.empty() || sort_.limit || sort_.offset) return nullptr;
+    if (!output || output->outputter || !output->path_columns.empty() || sort_.limit || sort_.offset) return nullptr;
     return static_cast<OutputStage*>(&graph_.stage(*edges[0].consumer));
   }
 

@@ -8,22 +8,6 @@
 namespace usql::codegen {
 namespace {
 
-ir::Symbol column_table(Unit& unit, const plan::Columns& columns, const std::string* names) {
-  ir::Data table;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const plan::Column& column = unit.plan.columns[columns[i]];
-    put_column(unit.module, table, table.append(rt::Column{}), names ? names[i] : column.name, column.type);
-  }
-  return unit.module.constant(table);
-}
-
-// Start-up values of a stage that is switched off are not evaluated, since their IF branch is not taken.
-ir::Value if_enabled(Frame& frame, const ExprPtr& guard, const ir::Builder::Body& body) {
-  const ir::Value enabled = guard ? evaluate(frame, guard).scalar() : frame.b.boolean(true);
-  frame.b.if_(enabled, body);
-  return enabled;
-}
-
 ir::Value text_options(Frame& frame, const plan::TextFormat& format, const ExprPtr& guard, const plan::Columns& fields,
                        const std::string* names) {
   using Options = rt::TextOptions;
@@ -67,7 +51,7 @@ class ScanStage : public Stage {
     ir::Builder& b = frame.b;
     const ir::Value text = b.load(batch, USQL_FIELD(rt::TextBatch, text));
     const ir::Value separators = b.load(batch, USQL_FIELD(rt::TextBatch, separators));
-    const Row of_file = file_row(b, b.load(batch, USQL_FIELD(rt::TextBatch, file_values)), node_.columns);
+    const Row of_file = file_row(frame, scan_, b.load(batch, USQL_FIELD(rt::TextBatch, file_values)), node_.columns);
     const auto read_row = [&](ir::Value index) {
       b.store(frame.worker, USQL_FIELD(rt::WorkerState, row), index);
       const ir::Value first = separators + index * (sizeof(uint32_t) * scan_.fields.size());
@@ -83,23 +67,8 @@ class ScanStage : public Stage {
 
   std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value pipeline) override {
     ir::Builder& b = frame.b;
-    ir::Data columns;
-    for (const auto& [id, kind] : scan_.file_columns) {
-      put_column(b.module(), columns, columns.append(rt::FileColumn{.kind = kind}), unit().plan.columns[id].name,
-                 type_of(id));
-    }
-    const ir::Value paths = b.stack(sizeof(String) * scan_.paths.size());
-    const ir::Value enabled = if_enabled(frame, scan_.enabled, [&] {
-      for (size_t i = 0; i < scan_.paths.size(); ++i) evaluate(frame, scan_.paths[i]).store(paths + sizeof(String) * i);
-    });
     const ir::Value files = new_struct<rt::InputFiles>(b);
-    b.store(files, USQL_FIELD(rt::InputFiles, path_count), b.select(enabled, b.i64(std::ssize(scan_.paths)), b.i64(0)));
-    b.store(files, USQL_FIELD(rt::InputFiles, paths), paths);
-    b.store(files, USQL_FIELD(rt::InputFiles, column_count), scan_.file_columns.size());
-    b.store(files, USQL_FIELD(rt::InputFiles, columns), b.module().constant(columns));
-    b.store(files, USQL_FIELD(rt::InputFiles, keep), file_filter());
-    b.store(files, USQL_FIELD(rt::InputFiles, site), unit().site(scan_.paths[0]->span));
-    b.store(files, USQL_FIELD(rt::InputFiles, enabled), enabled);
+    describe_files(frame, scan_, files);
     const ir::Value options = text_options(frame, scan_.format, scan_.enabled, scan_.fields, nullptr);
     frame.set_site(node_.span);
     b.call(USQL_HELPER(usql_text_scan), job, files, options, transcoder(b, scan_.format.code_page), pipeline);
@@ -107,15 +76,6 @@ class ScanStage : public Stage {
   }
 
  private:
-  Row file_row(ir::Builder& b, ir::Value values, const plan::Columns& wanted) const {
-    Row row;
-    for (size_t i = 0; i < scan_.file_columns.size(); ++i) {
-      const ColumnId column = scan_.file_columns[i].id;
-      if (std::ranges::count(wanted, column)) row.set(column, load(b, type_of(column), values + sizeof(Slot) * i));
-    }
-    return row;
-  }
-
   Datum read_field(Frame& frame, ir::Value batch, ir::Value text, ir::Value separators, size_t index) const {
     ir::Builder& b = frame.b;
     TypeRef type = type_of(scan_.fields[index]);
@@ -132,27 +92,10 @@ class ScanStage : public Stage {
     return value;
   }
 
-  ir::Symbol file_filter() {
-    if (scan_.file_filters.empty()) return {};
-    plan::Columns all;
-    for (const plan::Scan::FileColumn& column : scan_.file_columns) all.push_back(column.id);
-    return unit().define("usql.keep", ir::Heat::kCold, ir::Type::kBool, 1, [&](Frame& frame) {
-      frame.b.return_(
-          evaluate(frame, make_chain(Op::kAnd, scan_.file_filters), file_row(frame.b, frame.b.parameter(1), all))
-              .scalar());
-    });
-  }
-
   const plan::Scan& scan_;
 };
 
 }  // namespace
-
-void put_column(ir::Module& module, ir::Data& table, size_t offset, const std::string& name, TypeRef type) {
-  const rt::Column column{nullptr, scalar_type(type), type->kind == Type::kNullable ? 1U : 0U};
-  std::memcpy(&table.bytes[offset], &column, sizeof column);
-  table.pointers[offset + offsetof(rt::Column, name)] = module.text(name);
-}
 
 OutputStage::OutputStage(Graph& graph, const plan::Node& node)
     : Stage(graph, node), output_(*node.as<plan::Output>()), buffer_(unit().allocate_locals(sizeof(rt::TextBuffer))) {}
@@ -186,13 +129,7 @@ void OutputStage::consume(Frame& frame, size_t, const Row& row) {
   ir::Builder& b = frame.b;
   const ir::Value buffer = frame.local(buffer_);
   if (ready_line_) return (void)b.call(USQL_HELPER(usql_text_append), buffer, ready_line_->first, ready_line_->second);
-  if (!output_.path_columns.empty()) {
-    const ir::Value values = b.stack(sizeof(Slot) * output_.path_columns.size());
-    for (size_t i = 0; i < output_.path_columns.size(); ++i)
-      row.get(output_.path_columns[i]).store(values + sizeof(Slot) * i);
-    frame.set_site(output_.path->span);
-    b.call(USQL_HELPER(usql_text_route), buffer, values);
-  }
+  if (!output_.path_columns.empty()) b.call(USQL_HELPER(usql_text_route), buffer, path_values(frame, output_, row));
   const Piece text = line(frame, row);
   b.store(buffer, USQL_FIELD(rt::TextBuffer, cursor),
           text.write(b.call(USQL_HELPER(usql_text_reserve), buffer, text.bound)));
@@ -201,22 +138,18 @@ void OutputStage::consume(Frame& frame, size_t, const Row& row) {
 std::vector<ir::Value> OutputStage::create(Frame& frame, ir::Value job, ir::Value) {
   ir::Builder& b = frame.b;
   const ir::Value files = new_struct<rt::OutputFiles>(b);
-  const ir::Value enabled = if_enabled(
-      frame, output_.enabled, [&] { evaluate(frame, output_.path).store(files + offsetof(rt::OutputFiles, path)); });
-  b.store(files, USQL_FIELD(rt::OutputFiles, column_count), output_.path_columns.size());
-  b.store(files, USQL_FIELD(rt::OutputFiles, columns),
-          column_table(unit(), output_.path_columns, output_.names.data() + output_.fields.size()));
-  b.store(files, USQL_FIELD(rt::OutputFiles, site), unit().site(output_.path->span));
-  b.store(files, USQL_FIELD(rt::OutputFiles, enabled), enabled);
+  describe_files(frame, output_, files);
   const ir::Value options = text_options(frame, output_.format, output_.enabled, output_.fields, output_.names.data());
   frame.set_site(node_.span);
   return {b.call(USQL_HELPER(usql_text_output), job, files, options, transcoder(b, output_.format.code_page), buffer_)};
 }
 
-std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Scan&) {
+std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Scan& scan) {
+  if (scan.extractor) return make_column_scan(graph, node);
   return std::make_unique<ScanStage>(graph, node);
 }
-std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Output&) {
+std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Output& output) {
+  if (output.outputter) return make_column_output(graph, node);
   return std::make_unique<OutputStage>(graph, node);
 }
 

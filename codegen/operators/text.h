@@ -1,13 +1,10 @@
 // Text files, for the stages that have to do with them.
 #pragma once
 
+#include "codegen/operators/files.h"
 #include "codegen/operators/records.h"
-#include "codegen/operators/stage.h"
 
 namespace usql::codegen {
-
-// Writes an rt::Column into constant data.
-void put_column(ir::Module& module, ir::Data& table, size_t offset, const std::string& name, TypeRef type);
 
 class OutputStage : public Stage {
  public:

@@ -15,7 +15,7 @@ constexpr Message kOldPlaceholder{"old-placeholder", "{{{0}:{1}}} is a withdrawn
                                   Severity::kWarning};
 constexpr Message kMixedPaths{"mixed-paths", "every path of an EXTRACT must name the same columns"};
 constexpr Message kNoFields{"no-fields", "at least one column must be in the file itself, and not in its path"};
-constexpr Message kTextColumn{"text-column", "a text file cannot hold column '{}', of type '{}'"};
+constexpr Message kTextColumn{"text-column", "a {}file cannot hold column '{}', of type '{}'"};
 constexpr Message kComputedColumn{"computed-column",
                                   "a computed column is FILE.URI(), FILE.LENGTH(), FILE.CREATED() or FILE.MODIFIED()"};
 constexpr Message kSortedBy{"sorted-by", "SORTED BY needs a user-defined extractor"};
@@ -82,12 +82,12 @@ std::optional<rt::FileColumnKind> computed_kind(const ast::Expression& expressio
   return static_cast<rt::FileColumnKind>(1 + (found - kNames));
 }
 
-void check_fields(Context& context, const Rowset& rowset, const plan::Columns& fields, Span span) {
+void check_fields(Context& context, const Rowset& rowset, const plan::Columns& fields, bool is_text, Span span) {
   if (fields.empty()) context.report(span, kNoFields);
   for (const NamedColumn& column : rowset.columns) {
     TypeRef type = context.plan.type_of(column.id);
-    if (type->is_scalar() || type->is_error()) continue;
-    Diagnostic& error = context.report(column.span, kTextColumn, column.name, type->spelling());
+    if (type->is_scalar() || type->is_error() || (!is_text && type->is_column_type())) continue;
+    Diagnostic& error = context.report(column.span, kTextColumn, is_text ? "text " : "", column.name, type->spelling());
     if (type->is_column_type()) error.note("use a string there, with Split or String.Join; or EXPLODE it into rows");
   }
 }
@@ -127,22 +127,26 @@ Rowset QueryChecker::check_node(const ast::Extract& node, Span span) {
       scan.fields.push_back(column.id);
     }
   }
-  check_fields(context_, result, scan.fields, span);
-  const std::optional<plan::TextFormat> format = check_format(context_, *node.extractor.object, Direction::kRead);
+  const std::optional<Format> format = check_format(context_, *node.extractor.object, Direction::kRead);
+  check_fields(context_, result, scan.fields, format && !format->object, span);
   if (format && !node.extractor.sorted_by.empty()) context_.report(node.extractor.sorted_by[0].value->span, kSortedBy);
   // Even after an error the columns are known, so later statements can still be checked.
-  if (!context_.diagnostics.has_errors(reported)) scan.format = *format;
+  if (!context_.diagnostics.has_errors(reported)) {
+    scan.format = format->text;
+    scan.extractor = format->object;
+  }
   result.node = plan_.add(std::move(scan), {}, result.ids(), span);
   return gated(result);
 }
 
 void QueryChecker::output(const ast::Output& node, Span span) {
   Rowset rows = check(*node.query);
-  const std::optional<plan::TextFormat> format = check_format(context_, *node.outputter, Direction::kWrite);
+  const std::optional<Format> format = check_format(context_, *node.outputter, Direction::kWrite);
   if (node.order) rows = ordered(rows, *node.order);
   if (!rows || !format) return;
   const Path path = check_path(context_, *node.path, rows);
-  plan::Output output{.path = path.value, .format = *format, .enabled = context_.guard};
+  plan::Output output{
+      .path = path.value, .format = format->text, .outputter = format->object, .enabled = context_.guard};
   for (const bool in_path : {false, true}) {
     for (const NamedColumn& column : rows.columns) {
       if (path.columns.contains(column.name) != in_path) continue;
@@ -150,7 +154,7 @@ void QueryChecker::output(const ast::Output& node, Span span) {
       output.names.push_back(column.name);
     }
   }
-  check_fields(context_, rows, output.fields, span);
+  check_fields(context_, rows, output.fields, !format->object, span);
   for (const plan::Node* earlier : plan_.outputs) {
     const plan::Output& other = *earlier->as<plan::Output>();
     if (other.enabled == output.enabled && path.value->constant.text && other.path->constant == path.value->constant) {

@@ -17,6 +17,8 @@ constexpr Message kRepeatedParameter{"format-parameter", "parameter '{}' is give
 constexpr Message kTooManyArguments{"format-parameter", "{} has only {} parameters"};
 constexpr Message kCharFormat{"format-parameter", "charFormat must be \"uint16\" or \"string\""};
 
+std::string family_of(Direction direction) { return direction == Direction::kRead ? "Extractors" : "Outputters"; }
+
 // In the order of positional arguments.
 std::vector<std::string> parameter_names(Direction direction) {
   if (direction == Direction::kRead) {
@@ -91,36 +93,13 @@ class TextArguments {
 
 bool may_be_set(const ExprPtr& value) { return value->op != Op::kConstant || value->constant != Constant{}; }
 
-}  // namespace
-
-std::optional<plan::TextFormat> check_format(Context& context, const ast::Expression& expression, Direction direction) {
-  const bool reads = direction == Direction::kRead;
-  const std::string_view family = reads ? "Extractors" : "Outputters";
-  const auto* call = std::get_if<ast::Call>(&expression.node);
-  const auto* access = call ? std::get_if<ast::MemberAccess>(&call->callee->node) : nullptr;
-  const std::string_view written = access ? last_part(*access->object) : "";
-  const size_t reported = context.diagnostics.count();
-  if (written == (reads ? "Outputters" : "Extractors")) {
-    context.report(access->object->span, kWrongDirection, reads ? "EXTRACT" : "OUTPUT", family)
-        .fix_it(std::string(family));
-  } else if (written != family) {
-    context.report(expression.span, kNotSupported, reads ? "a user-defined extractor" : "a user-defined outputter")
-        .note(fmt::format("built in are {0}.Csv(), {0}.Tsv() and {0}.Text()", family));
-  } else if (access->name.text == "Parquet" || access->name.text == "Orc") {
-    context.report(expression.span, kNotSupported, access->name.text);
-  } else if (const std::vector<std::string> known = {"Csv", "Tsv", "Text"};
-             !std::ranges::count(known, access->name.text)) {
-    context.report(access->name.span, kUnknownFormat, family, access->name.text).suggest(access->name.text, known);
-  }
-  if (context.diagnostics.has_errors(reported)) return std::nullopt;
-
-  const Span span = expression.span;
+plan::TextFormat check_text_format(Context& context, const ast::Call& call, const std::string& name,
+                                   Direction direction, Span span) {
   const ExprPtr no_text = make_default(Type::of(Type::kString), span);
   TextArguments arguments(context);
-  arguments.collect(*call, family, access->name.text, parameter_names(direction));
+  arguments.collect(call, family_of(direction), name, parameter_names(direction));
   plan::TextFormat format{
-      .delimiter = arguments.value("delimiter",
-                                   make_integer(Type::of(Type::kChar), access->name.text == "Tsv" ? '\t' : ',', span)),
+      .delimiter = arguments.value("delimiter", make_integer(Type::of(Type::kChar), name == "Tsv" ? '\t' : ',', span)),
       .row_delimiter = arguments.value("rowDelimiter", no_text),
       .escape_character = arguments.value("escapeCharacter", make_default(Type::of(Type::kChar)->or_null(), span)),
       .null_escape = arguments.value("nullEscape", no_text),
@@ -140,6 +119,42 @@ std::optional<plan::TextFormat> check_format(Context& context, const ast::Expres
       {chars == "string", rt::kCharAsString},
       {context.empty_string_is_null, rt::kEmptyStringIsNull}};
   for (const auto& [is_set, flag] : flags) format.flags |= is_set ? flag : 0;
+  return format;
+}
+
+ExprPtr check_format_object(Context& context, const ast::Expression& expression, Direction direction) {
+  const std::string interface = direction == Direction::kRead ? "IExtractor" : "IOutputter";
+  const ExprPtr object = ExpressionChecker(context).check(
+      expression, context.library.find_type("Microsoft.Analytics.Interfaces." + interface));
+  context.require_start_up_value(object, "a USING clause");
+  return object;
+}
+
+}  // namespace
+
+std::optional<Format> check_format(Context& context, const ast::Expression& expression, Direction direction) {
+  const bool reads = direction == Direction::kRead;
+  const std::string family = family_of(direction);
+  const auto* call = std::get_if<ast::Call>(&expression.node);
+  const auto* access = call ? std::get_if<ast::MemberAccess>(&call->callee->node) : nullptr;
+  const std::string_view written = access ? last_part(*access->object) : "";
+  const size_t reported = context.diagnostics.count();
+  std::vector<std::string> known = {"Csv", "Tsv", "Text"};
+  const bool is_text = written == family && std::ranges::count(known, access->name.text);
+  if (TypeRef factories = context.library.find_type("Microsoft.Analytics.Defaults." + family))
+    std::ranges::copy(context.library.member_names(factories), std::back_inserter(known));
+  Format format;
+  if (is_text) {
+    format.text = check_text_format(context, *call, access->name.text, direction, expression.span);
+  } else if (written == family_of(reads ? Direction::kWrite : Direction::kRead)) {
+    context.report(access->object->span, kWrongDirection, reads ? "EXTRACT" : "OUTPUT", family).fix_it(family);
+  } else if (written == family && access->name.text == "Orc") {
+    context.report(expression.span, kNotSupported, access->name.text);
+  } else if (written == family && !std::ranges::count(known, access->name.text)) {
+    context.report(access->name.span, kUnknownFormat, family, access->name.text).suggest(access->name.text, known);
+  } else {
+    format.object = check_format_object(context, expression, direction);
+  }
   return context.diagnostics.has_errors(reported) ? std::nullopt : std::optional(format);
 }
 

@@ -7,7 +7,13 @@ namespace usql::check {
 
 enum class Direction : uint8_t { kRead, kWrite };
 
+// Delimited text, unless there is an object.
+struct Format {
+  plan::TextFormat text;
+  ExprPtr object;  // An IExtractor or IOutputter.
+};
+
 // Nothing after an error.
-std::optional<plan::TextFormat> check_format(Context& context, const ast::Expression& expression, Direction direction);
+std::optional<Format> check_format(Context& context, const ast::Expression& expression, Direction direction);
 
 }  // namespace usql::check

@@ -45,6 +45,8 @@ class ScriptChecker {
                              "System.Text",
                              "System.Text.RegularExpressions",
                              "System.Collections.Generic",
+                             "Microsoft.Analytics.Defaults",
+                             "Microsoft.Analytics.Interfaces",
                              "Microsoft.Analytics.Types.Sql"};
     declare_job_info();
     declare_undeclared_parameters(script);

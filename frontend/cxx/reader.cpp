@@ -285,7 +285,7 @@ class LibraryReader : public Reader {
     }
     // A generic's size says nothing of its kind, since Slots stand in for its arguments.
     const bool is_reference = reference_types_.contains(record.getCanonicalDecl()) || !type.base.empty() ||
-                              (type.arity == 0 && size_of(instance) > kLargestValue);
+                              record.isPolymorphic() || (type.arity == 0 && size_of(instance) > kLargestValue);
     type.kind = is_reference ? TypeKind::kReference : TypeKind::kValue;
     type.size = is_reference ? sizeof(void*) : size_of(instance);
     reading_.declarations.types.push_back(std::move(type));

@@ -84,9 +84,15 @@ class Explainer {
   std::string line(const Node& node, const Scan& scan) const {
     Columns converted = scan.fields;
     std::erase_if(converted, [&](ColumnId field) { return !std::ranges::count(node.columns, field); });
-    return fmt::format("scan {}, converting {} of {} fields{}{}", texts(scan.paths), converted.size(),
+    const std::string comparisons = joined(scan.comparisons, [&](const Scan::Comparison& comparison) {
+      constexpr const char* kRelations[] = {" < ", " > ", " <= ", " >= ", " == "};
+      return name(scan.fields[comparison.field]) + kRelations[static_cast<size_t>(comparison.relation)] +
+             text(comparison.value);
+    });
+    return fmt::format("scan {}, converting {} of {} fields{}{}{}", texts(scan.paths), converted.size(),
                        scan.fields.size(), labelled(": ", names(converted)),
-                       labelled("; only files where ", texts(scan.file_filters, " && ")));
+                       labelled("; only files where ", texts(scan.file_filters, " && ")),
+                       labelled("; only parts that may have ", comparisons));
   }
   static std::string line(const Node&, const SingleRow&) { return "one row"; }
   std::string line(const Node&, const Filter& filter) const {

@@ -26,13 +26,16 @@ struct ExpressionVisitor {
   }
   void all(auto&... parts) const { (each(parts), ...); }
 
-  void operator()(Scan& scan) const { all(scan.paths, scan.format, scan.file_filters, scan.enabled); }
+  void operator()(Scan& scan) const {
+    all(scan.paths, scan.format, scan.extractor, scan.file_filters, scan.enabled);
+    for (Scan::Comparison& comparison : scan.comparisons) all(comparison.value);
+  }
   void operator()(Filter& filter) const { all(filter.predicates); }
   void operator()(Project& project) const { all(project.values); }
   void operator()(Explode& explode) const { all(explode.arrays, explode.repeats); }
   void operator()(Join& join) const { all(join.left_keys, join.right_keys, join.conditions); }
   void operator()(Sort& sort) const { all(sort.offset, sort.limit); }
-  void operator()(Output& output) const { all(output.path, output.format, output.enabled); }
+  void operator()(Output& output) const { all(output.path, output.format, output.outputter, output.enabled); }
   void operator()(Window& window) const {
     all(window.limit);
     for (WindowCall& call : window.calls) {

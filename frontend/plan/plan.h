@@ -9,7 +9,7 @@
 
 #include "frontend/syntax/ast_query.h"
 #include "frontend/typed/expression.h"
-#include "runtime/abi/files.h"
+#include "runtime/abi/formats.h"
 
 namespace usql::plan {
 
@@ -38,8 +38,16 @@ struct Scan {
     ColumnId id;
     rt::FileColumnKind kind;
   };
+  // Every row that the consumers want has `fields[field] RELATION value`, unless the value is null.
+  struct Comparison {
+    size_t field;
+    rt::Relation relation;
+    ExprPtr value;
+  };
   ExprList paths;
   TextFormat format;
+  ExprPtr extractor;  // An IExtractor, in place of `format`.
+  std::vector<Comparison> comparisons;
   Columns fields;  // All of the file's, used or not.
   std::vector<FileColumn> file_columns;
   ExprList file_filters;  // Over the file columns alone.
@@ -159,6 +167,7 @@ struct Union {
 struct Output {
   ExprPtr path;
   TextFormat format;
+  ExprPtr outputter;  // An IOutputter, in place of `format`.
   Columns fields;
   Columns path_columns;
   std::vector<std::string> names;  // Of the fields, then of the path columns.

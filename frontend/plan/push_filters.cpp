@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 
+#include "frontend/plan/comparisons.h"
 #include "frontend/plan/optimize.h"
 
 namespace usql::plan {
@@ -140,6 +141,7 @@ class Pushdown {
       scan.file_filters.push_back(is_safe(predicate) ? predicate : true_if_it_throws(predicate));
       return is_safe(predicate);
     });
+    if (scan.extractor) find_comparisons(scan, pending_);
   }
 
   void push(Filter& filter) {

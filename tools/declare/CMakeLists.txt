@@ -6,7 +6,8 @@ target_compile_options(usql_declare PRIVATE -O0)
 set_target_properties(usql_declare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
-file(GLOB_RECURSE library_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.h)
+file(GLOB_RECURSE library_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.h
+     ${PROJECT_SOURCE_DIR}/runtime/abi/*.h ${PROJECT_SOURCE_DIR}/runtime/formats/*.h)
 add_custom_command(
   OUTPUT library_table.cpp thunks.cpp library.md
   COMMAND usql_declare generate ${PROJECT_SOURCE_DIR} ${generated}

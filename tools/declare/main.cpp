@@ -1,6 +1,6 @@
 // A step of the project's build, which turns the library's declarations into everything else that must know them.
 //
-//   usql_declare generate ROOT FOLDER    reads ROOT/stdlib/library.h; writes the table, the thunks and the page
+//   usql_declare generate ROOT FOLDER    reads the two library.h; writes the table, the thunks and the page
 //   usql_declare merge OUTPUT INPUT...   links bitcode into the one file that jobs inline from
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Module.h>
@@ -19,7 +19,7 @@
 namespace usql {
 namespace {
 
-constexpr const char* kIncludes = "#include \"stdlib/library.h\"\n#include \"stdlib/core/type_ops.h\"\n";
+constexpr const char* kIncludes = "#include \"stdlib/library.h\"\n#include \"runtime/formats/library.h\"\n";
 
 constexpr const char* kThunkSupport = R"(
 namespace {

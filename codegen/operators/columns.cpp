@@ -1,0 +1,140 @@
+// EXTRACT and OUTPUT through a format's object, which takes and gives column arrays.
+#include <algorithm>
+
+#include "codegen/operators/files.h"
+
+namespace usql::codegen {
+namespace {
+
+// An array of rt::Field. Without `names`, the columns have their own.
+ir::Symbol field_table(Unit& unit, const plan::Columns& fields, const plan::Columns& used, const std::string* names) {
+  ir::Data table;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const plan::Column& column = unit.plan.columns[fields[i]];
+    const size_t offset = table.append(rt::Field{.is_used = std::ranges::count(used, fields[i]) != 0});
+    table.pointers[offset + offsetof(rt::Field, name)] = unit.module.text(names ? names[i] : column.name);
+    table.pointers[offset + offsetof(rt::Field, type)] = unit.type_info(column.type);
+  }
+  return unit.module.constant(table);
+}
+
+ir::Value column_at(ir::Value batch, size_t index) {
+  ir::Builder& b = *batch.builder;
+  return b.load(ir::Type::kPtr, b.load(batch, USQL_FIELD(rt::ColumnBatch, columns)) + sizeof(char*) * index);
+}
+
+// Null where the stage is switched off.
+ir::Value format_object(Frame& frame, const ExprPtr& guard, const ExprPtr& object) {
+  const ir::Variable result = frame.b.variable(frame.b.null());
+  if_enabled(frame, guard, [&] { result.set(evaluate(frame, object).scalar()); });
+  return result.get();
+}
+
+class ColumnScanStage : public Stage {
+ public:
+  ColumnScanStage(Graph& graph, const plan::Node& node) : Stage(graph, node), scan_(*node.as<plan::Scan>()) {}
+
+  void produce(Frame& frame, ir::Value batch) override {
+    ir::Builder& b = frame.b;
+    const Row of_file = file_row(frame, scan_, b.load(batch, USQL_FIELD(rt::ColumnBatch, file_values)), node_.columns);
+    std::map<ColumnId, ir::Value> arrays;
+    for (size_t i = 0; i < scan_.fields.size(); ++i) {
+      if (std::ranges::count(node_.columns, scan_.fields[i])) arrays[scan_.fields[i]] = column_at(batch, i);
+    }
+    for_each_row(frame, b.load(batch, USQL_FIELD(rt::ColumnBatch, row_count)), [&](ir::Value index) {
+      b.store(frame.worker, USQL_FIELD(rt::WorkerState, row), index);
+      Row row = of_file;
+      for (const auto& [column, array] : arrays) {
+        TypeRef type = type_of(column);
+        row.defer(column, [&b, type, array, index] { return load(b, type, array + index * type->size()); });
+      }
+      give(frame, row);
+    });
+  }
+
+  std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value pipeline) override {
+    ir::Builder& b = frame.b;
+    const ir::Value request = new_struct<rt::ScanRequest>(b);
+    describe_files(frame, scan_, request + offsetof(rt::ScanRequest, files));
+    b.store(request, USQL_FIELD(rt::ScanRequest, field_count), scan_.fields.size());
+    b.store(request, USQL_FIELD(rt::ScanRequest, fields), field_table(unit(), scan_.fields, node_.columns, nullptr));
+    if (!scan_.comparisons.empty()) if_enabled(frame, scan_.enabled, [&] { describe_comparisons(frame, request); });
+    const ir::Value extractor = format_object(frame, scan_.enabled, scan_.extractor);
+    b.call(USQL_HELPER(usql_format_scan), job, extractor, request, pipeline);
+    return {};
+  }
+
+ private:
+  void describe_comparisons(Frame& frame, ir::Value request) const {
+    ir::Builder& b = frame.b;
+    const ir::Value table = b.stack(sizeof(rt::Comparison) * scan_.comparisons.size());
+    const ir::Variable count = b.variable(b.i64(0));
+    for (const plan::Scan::Comparison& comparison : scan_.comparisons) {
+      const Datum value = evaluate(frame, comparison.value);
+      const ir::Value entry = table + count.get() * sizeof(rt::Comparison);
+      b.store(entry, USQL_FIELD(rt::Comparison, field), comparison.field);
+      b.store(entry, USQL_FIELD(rt::Comparison, relation), comparison.relation);
+      b.store(entry, USQL_FIELD(rt::Comparison, type), scalar_type(value.type));
+      value.store(entry + offsetof(rt::Comparison, value));
+      b.if_(!value.is_null(), [&] { count.set(count.get() + 1); });
+    }
+    b.store(request, USQL_FIELD(rt::ScanRequest, comparison_count), count.get());
+    b.store(request, USQL_FIELD(rt::ScanRequest, comparisons), table);
+  }
+
+  const plan::Scan& scan_;
+};
+
+class ColumnOutputStage : public Stage {
+ public:
+  ColumnOutputStage(Graph& graph, const plan::Node& node)
+      : Stage(graph, node),
+        output_(*node.as<plan::Output>()),
+        buffer_(unit().allocate_locals(sizeof(rt::ColumnBuffer))) {}
+
+  void consume(Frame& frame, size_t, const Row& row) override {
+    ir::Builder& b = frame.b;
+    const ir::Value buffer = frame.local(buffer_);
+    if (!output_.path_columns.empty())
+      b.call(USQL_HELPER(usql_columns_route), buffer, path_values(frame, output_, row));
+    const std::vector<Datum> values = row.get(output_.fields);
+    const ir::Value batch = buffer + offsetof(rt::ColumnBuffer, batch);
+    const ir::Value index = b.load(batch, USQL_FIELD(rt::ColumnBatch, row_count));
+    for (size_t i = 0; i < values.size(); ++i) {
+      TypeRef type = type_of(output_.fields[i]);
+      const ir::Value place = column_at(batch, i) + index * type->size();
+      values[i].store(place);
+      if (type->is_value_type()) continue;
+      type->is_scalar() ? b.call(USQL_HELPER(usql_columns_keep_bytes), buffer, place)
+                        : b.call(USQL_HELPER(usql_columns_keep), buffer, unit().type_info(type), place);
+    }
+    b.call(USQL_HELPER(usql_columns_end_row), buffer);
+  }
+
+  std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value) override {
+    ir::Builder& b = frame.b;
+    const ir::Value request = new_struct<rt::OutputRequest>(b);
+    describe_files(frame, output_, request + offsetof(rt::OutputRequest, files));
+    b.store(request, USQL_FIELD(rt::OutputRequest, field_count), output_.fields.size());
+    b.store(request, USQL_FIELD(rt::OutputRequest, fields),
+            field_table(unit(), output_.fields, output_.fields, output_.names.data()));
+    b.store(request, USQL_FIELD(rt::OutputRequest, locals_offset), buffer_);
+    const ir::Value outputter = format_object(frame, output_.enabled, output_.outputter);
+    return {b.call(USQL_HELPER(usql_format_output), job, outputter, request)};
+  }
+
+ private:
+  const plan::Output& output_;
+  uint64_t buffer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_column_scan(Graph& graph, const plan::Node& node) {
+  return std::make_unique<ColumnScanStage>(graph, node);
+}
+std::unique_ptr<Stage> make_column_output(Graph& graph, const plan::Node& node) {
+  return std::make_unique<ColumnOutputStage>(graph, node);
+}
+
+}  // namespace usql::codegen
