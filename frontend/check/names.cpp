@@ -223,7 +223,9 @@ TypeRef ExpressionChecker::type_of(const ast::Type& type) {
   }
   const Meaning found = resolve_dotted(type);
   if (found.kind == Meaning::kValue && failed(found.value)) return error;
-  if (found.kind != Meaning::kType || found.type->kind == Type::kStatic) {
+  // A class with no values of its own may still have a constructor, which gives an object of its base.
+  if (found.kind != Meaning::kType ||
+      (found.type->kind == Type::kStatic && context_.library.members(found.type, "New").empty())) {
     Diagnostic& unknown = context_.report(type.span, kUnknownType, type.name);
     std::vector<std::string> names = visible_names();
     names.insert(names.begin(),

@@ -33,7 +33,6 @@ class QueryChecker {
   Rowset check_node(const ast::Apply& node, Span span);
   Rowset apply(const Rowset& input, const ast::Explode& node, bool outer, Span span);
   Rowset apply(const Rowset& input, const ast::Values& node, bool outer, Span span);
-  Rowset apply(const Rowset& input, const ast::Applier& node, bool outer, Span span);
   // Appends a column with no name for each array.
   Rowset explode(Rowset input, const ExprList& arrays, bool outer, Span span);
   bool name_columns(Rowset& rowset, size_t first, const ast::Name& alias,
@@ -66,6 +65,9 @@ class QueryChecker {
   Rowset check_node(const ast::Unpivot& node, Span span);
   Rowset check_node(const ast::Sample& node, Span span);
   Rowset sampled(Rowset input, const ast::Sampling& sampling);
+
+  // appliers.cpp
+  Rowset apply(const Rowset& input, const ast::Applier& node, bool outer, Span span);
 
   // files.cpp
   Rowset check_node(const ast::Extract& node, Span span);

@@ -279,8 +279,4 @@ Rowset QueryChecker::apply(const Rowset& input, const ast::Values& node, bool, S
   return name_columns(result, input.columns.size(), node.alias, node.columns) ? result : Rowset{};
 }
 
-Rowset QueryChecker::apply(const Rowset&, const ast::Applier& node, bool, Span) {
-  return not_supported(node.applier.object->span, "a user-defined applier");
-}
-
 }  // namespace usql::check

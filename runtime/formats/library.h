@@ -2,3 +2,6 @@
 #pragma once
 
 #include "runtime/abi/formats.h"
+#include "runtime/formats/avro/avro.h"
+#include "runtime/formats/json/json.h"
+#include "runtime/formats/xml/xml.h"

@@ -94,7 +94,10 @@ std::string JobCache::job_path(std::string_view inputs) const {
   digest.add(inputs);
   for (const auto& [kind, name] : entries_of(inputs)) {
     if (kind == kFileInput) digest.add_file(name);
-    if (kind == kParameterInput && options_.parameters.contains(name)) digest.add(options_.parameters.at(name));
+    // `run` passes each parameter to the job again, so a value shapes the code only through a path's placeholders.
+    const auto given = options_.parameters.find(name);
+    if (kind == kParameterInput && given != options_.parameters.end())
+      digest.add(given->second.find('{') == std::string::npos ? "" : given->second);
   }
   return folder_ / (digest.hex() + ".job");
 }
@@ -112,7 +115,7 @@ int JobCache::open_job() const {
 
 void JobCache::keep(TemporaryFile& job, TemporaryFile& inputs_list) const {
   const std::optional<std::string> inputs = read_whole_file(inputs_list.path());
-  if (!is_usable_ || !inputs) return;
+  if (!is_usable_ || !inputs || inputs->empty()) return;
   const std::string path = job_path(*inputs);
   const auto now = fs::file_time_type::clock::now();
   for (const auto& [kind, name] : entries_of(*inputs)) {

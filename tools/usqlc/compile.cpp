@@ -145,7 +145,8 @@ class Compilation {
   }
 
   void list_inputs() const {
-    if (options_.inputs_list.empty()) return;
+    // A job in which an IF was decided holds only as long as its parameters and files stay as they are.
+    if (options_.inputs_list.empty() || plan_->depends_on_files) return;
     std::string list;
     for (const std::string& path : input_files()) list += kFileInput + path + '\0';
     for (const auto& [name, value] : options_.parameters) list += kParameterInput + name + '\0';

@@ -14,7 +14,6 @@ namespace {
 // Read past a morsel's end, so that its last row is usually there too.
 constexpr size_t kOverhang = 1024;
 constexpr size_t kCountingStep = size_t{256} << 10;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // Lines are counted only for a message, by reading the file again.
 uint64_t line_at(const InputFile& file, const Dialect& dialect, uint64_t offset) {
@@ -31,25 +30,6 @@ uint64_t line_at(const InputFile& file, const Dialect& dialect, uint64_t offset)
   return line;
 }
 
-// Whatever becomes of a morsel, its successor gets its turn.
-class HandoverGuard {
- public:
-  HandoverGuard(Handover& handover, uint64_t number) : handover_(&handover), number_(static_cast<uint32_t>(number)) {}
-  ~HandoverGuard() {
-    if (handover_ == nullptr) return;
-    wait();
-    handover_->has_failed = true;
-    pass();
-  }
-
-  void wait() const { handover_->turn.wait(number_); }
-  void pass() { std::exchange(handover_, nullptr)->turn.pass(); }
-
- private:
-  Handover* handover_;
-  uint32_t number_;
-};
-
 char unescaped(char c) { return c == 'n' ? '\n' : c == 'r' ? '\r' : c == 't' ? '\t' : c; }
 
 }  // namespace
@@ -61,12 +41,6 @@ TextContext::TextContext(Worker& worker, const Dialect& dialect, const TextKerne
       pipeline_(pipeline),
       keeps_rejects_(dialect.has(kSilent) && worker.job->rejects().are_kept()),
       index_(dialect, kernels) {}
-
-void TextContext::read_whole(const InputFile& file) {
-  Handover handover;
-  for (uint64_t number = 0; read_morsel(file, nullptr, number, handover); ++number)
-    worker_.job->check_cancelled(worker_);
-}
 
 bool TextContext::read_morsel(const InputFile& file, Input* shared, uint64_t number, Handover& handover) {
   HandoverGuard guard(handover, number);

@@ -10,27 +10,15 @@
 
 #include "runtime/formats/text/messages.h"
 #include "runtime/formats/text/row_index.h"
-#include "runtime/job/stage.h"
-#include "runtime/job/threads.h"
+#include "runtime/io/morsel_scan.h"
 
 namespace usql::rt {
 
-// What each morsel of a file tells the next.
-struct alignas(64) Handover {
-  Turn turn;
-  uint64_t next_row = 0;
-  uint64_t lines_to_skip = 0;
-  uint64_t line = 1;  // Of `next_row`; kept only for --rejects.
-  bool has_failed = false;
-};
-
-class TextContext final : private RowOrigins {
+class TextContext final : public MorselReader, private RowOrigins {
  public:
   TextContext(Worker& worker, const Dialect& dialect, const TextKernels& kernels, const Pipeline& pipeline);
 
-  // Reads one morsel of a file, from `shared` if several workers read one stream. Returns whether there may be more.
-  bool read_morsel(const InputFile& file, Input* shared, uint64_t number, Handover& handover);
-  void read_whole(const InputFile& file);
+  bool read_morsel(const InputFile& file, Input* shared, uint64_t number, Handover& handover) override;
 
   const void* read_field(const uint32_t* separators, uint32_t size, uint32_t column);
 

@@ -3,7 +3,7 @@
 
 #include "runtime/formats/text/kernels.h"
 #include "runtime/formats/text/row_parser.h"
-#include "runtime/formats/text/window.h"
+#include "runtime/io/window.h"
 
 namespace usql::rt {
 

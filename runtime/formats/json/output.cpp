@@ -1,0 +1,99 @@
+// JsonOutputter: each file is one array of objects.
+#include <unordered_set>
+
+#include "runtime/formats/columns.h"
+#include "runtime/formats/json/json.h"
+#include "runtime/formats/json/values.h"
+#include "runtime/job/job.h"
+#include "stdlib/collections/slots.h"
+
+namespace usql::rt {
+namespace {
+
+// Every row comes with a comma before it. Only in order is it known which comma opens a file.
+class ArrayBrackets final : public Destination {
+ public:
+  ArrayBrackets(Job& job, std::unique_ptr<Destination> files) : job_(job), files_(std::move(files)) {}
+
+  NamedFile* route(Worker& worker, const Slot* values) override { return files_->route(worker, values); }
+
+  void write(const Piece& piece) override {
+    own_.size = 0;
+    std::memcpy(extend(own_, piece.size), piece.bytes.data(), piece.size);
+    own_.segments = piece.segments;
+    for (const Piece::Segment& segment : piece.segments.empty() ? std::vector<Piece::Segment>(1) : piece.segments) {
+      if (opened_.insert(segment.file).second) own_.bytes[segment.begin] = '[';
+    }
+    pass_on();
+  }
+
+  void finish() override {
+    for (NamedFile* file : opened_) {
+      own_.size = 0;
+      *extend(own_, 1) = ']';
+      own_.segments.assign(file != nullptr ? 1 : 0, {0, file});
+      pass_on();
+    }
+    files_->finish();
+  }
+
+ private:
+  // Pieces come one at a time, so the first worker's encoder is free.
+  void pass_on() {
+    files_->prepare(job_.worker(0), own_);
+    files_->write(own_);
+  }
+
+  Job& job_;
+  std::unique_ptr<Destination> files_;
+  std::unordered_set<NamedFile*> opened_;
+  Piece own_;
+};
+
+class JsonOutput final : public ColumnOutput {
+ public:
+  JsonOutput(Job& job, const OutputRequest& request)
+      : ColumnOutput(job, request, std::make_unique<ArrayBrackets>(job, open_destination(job, request.files, {}, ""))) {
+    for (const Field& field : fields()) {
+      const std::optional<ScalarType> type = scalar_type_of(*field.type);
+      if (!type) fail("JsonOutputter cannot write column '", field.name, "', of type ", type_name(*field.type));
+      Member& member = members_.emplace_back(Member{"", *type});
+      json::append_string(member.label, field.name);
+      member.label += ':';
+    }
+  }
+
+ private:
+  struct Member {
+    std::string label;
+    ScalarType type;
+  };
+
+  void encode(Worker&, const ColumnBatch& batch, Piece& piece) override {
+    std::string text;
+    for (size_t row = 0; row < batch.row_count; ++row) {
+      text += ",{";
+      for (size_t field = 0; field < members_.size(); ++field) {
+        const TypeInfo& type = *fields()[field].type;
+        const char* value = address_at(type, batch.columns[field], row);
+        if (is_null(type, value)) continue;
+        if (text.back() != '{') text += ',';
+        json::append_value(text += members_[field].label, members_[field].type, value);
+      }
+      text += '}';
+    }
+    text.copy(extend(piece, text.size()), text.size());
+  }
+
+  std::vector<Member> members_;
+};
+
+struct JsonOutputter final : Outputter {
+  Sink& add_output(Job& job, const OutputRequest& request) const override { return job.add<JsonOutput>(job, request); }
+};
+
+}  // namespace
+
+Outputter* JsonOutputterMembers::New(Arena& arena) { return arena.make<JsonOutputter>(); }
+
+}  // namespace usql::rt

@@ -1,0 +1,195 @@
+#include "runtime/formats/json/values.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/formats/text/convert.h"
+#include "runtime/formats/text/scalars.h"
+#include "runtime/io/utf8.h"
+#include "runtime/job/errors.h"
+#include "stdlib/misc/guid_text.h"
+#include "stdlib/numbers/convert.h"
+#include "stdlib/time/calendar.h"
+
+namespace usql::rt::json {
+namespace {
+
+constexpr size_t kScalarRoom = 96;
+
+// A whole number gets ".0", to stay a real.
+void append_real(std::string& out, std::string_view digits) {
+  if (digits == "NaN" || digits.ends_with("Infinity")) return append_string(out, digits);
+  out.append(digits).append(digits.find_first_of(".E") == std::string_view::npos ? ".0" : "");
+}
+
+// As the round-trip form, without the zeros that end its fraction.
+void append_date(std::string& out, DateTime value) {
+  constexpr size_t kSecondsEnd = 19;
+  constexpr size_t kFractionEnd = 27;
+  char buffer[kScalarRoom];
+  const std::string_view text(buffer, write_round_trip(buffer, value));
+  const size_t last = text.find_last_not_of('0', kFractionEnd - 1);
+  out.append(text.substr(0, last == kSecondsEnd ? last : last + 1)).append(text.substr(kFractionEnd));
+}
+
+// Json.NET takes a string of either form for a date, and so prints it anew.
+bool read_date(std::string_view text, DateTime& value) {
+  if (text.starts_with("/Date(") && text.ends_with(")/")) {
+    constexpr int64_t kEpoch = 621'355'968'000'000'000;
+    char* end = nullptr;
+    const std::string digits(text.substr(6));
+    const double ticks = static_cast<double>(std::strtoll(digits.c_str(), &end, 10)) * 1e4;
+    if (end == digits.c_str() || ticks < -6.2e17 || ticks > 2.5e18) return false;
+    value = make_date_time(kEpoch + std::strtoll(digits.c_str(), nullptr, 10) * 10'000,
+                           *end == ')' ? DateTimeKind::Utc : DateTimeKind::Local);
+    return true;
+  }
+  if (text.size() < 19 || text.size() > 33 || text[10] != 'T' || text[4] != '-' || text[16] != ':') return false;
+  const size_t zone = std::min(text.find_first_not_of("0123456789", 20), text.size());
+  if ((text.size() > 19 && text[19] == '.' && zone > 27) || !try_parse_date_time(text, value)) return false;
+  if (text.ends_with('Z')) value = make_date_time(value.ticks(), DateTimeKind::Utc);
+  return true;
+}
+
+bool to_double(const Node& node, Arena& arena, double& value) {
+  return convert_text(ScalarType::kDouble, node.text, false, arena, &value);
+}
+
+void append_node(std::string& out, const Node& node, size_t depth, Arena& arena) {
+  double real = 0;
+  DateTime date;
+  if (node.kind <= Node::kTrue) {
+    out += node.kind == Node::kNull ? "null" : node.kind == Node::kTrue ? "true" : "false";
+  } else if (node.kind == Node::kReal && to_double(node, arena, real)) {
+    append_value(out, ScalarType::kDouble, &real);
+  } else if (node.kind == Node::kString) {
+    read_date(node.text.view(), date) ? append_value(out, ScalarType::kDateTime, &date)
+                                      : append_string(out, node.text.view());
+  } else if (!node.is_container()) {
+    out += node.text.view();
+  } else {
+    const auto new_line = [&](size_t indent) { out.append("\r\n").append(2 * indent, ' '); };
+    out += node.kind == Node::kArray ? '[' : '{';
+    for (const Node& child : node) {
+      if (&child != &node + 1) out += ',';
+      new_line(depth + 1);
+      if (node.kind == Node::kObject) append_string(out, child.name().view()), out += ": ";
+      append_node(out, child, depth + 1, arena);
+    }
+    if (node.size > 1) new_line(depth);
+    out += node.kind == Node::kArray ? ']' : '}';
+  }
+}
+
+String to_text(const Node& node, Arena& arena) {
+  DateTime date;
+  if (node.kind == Node::kInteger || (node.kind == Node::kString && !read_date(node.text.view(), date)))
+    return node.text;
+  std::string text;
+  node.kind == Node::kString ? append_date(text, date) : append_node(text, node, 0, arena);
+  return copy(arena, std::string_view(text));
+}
+
+bool to_bytes(const Node& node, Arena& arena, void* value) try {
+  if (node.kind == Node::kString) return store(value, ConvertMembers::FromBase64String(arena, node.text)), true;
+  Array<uint8_t> bytes{reinterpret_cast<uint8_t*>(arena.allocate(node.size)), 0};
+  for (const Node& element : node) {
+    if (element.kind != Node::kInteger || !convert(element, ScalarType::kByte, arena, &bytes.data[bytes.size++]))
+      return false;
+  }
+  store(value, bytes);
+  return node.kind == Node::kArray;
+} catch (const DotNetException&) {
+  return false;
+}
+
+// A real becomes an integer by rounding half to even, and a decimal with all its digits.
+bool from_real(const Node& node, ScalarType type, Arena& arena, void* value) {
+  double real = 0;
+  if (convert_text(type, node.text, false, arena, value)) return true;
+  if (!to_double(node, arena, real) || std::abs(real) > 7.9e28) return false;
+  char digits[kScalarRoom + kPadding];
+  const Decimal number =
+      type == ScalarType::kDecimal ? to_decimal(real) : pack_decimal(static_cast<Int128>(std::nearbyint(real)), 0);
+  return convert_text(type, {digits, static_cast<size_t>(write_decimal(digits, number) - digits)}, false, arena, value);
+}
+
+}  // namespace
+
+bool convert(const Node& node, ScalarType type, Arena& arena, void* value) {
+  if (type == ScalarType::kString) return store(value, to_text(node, arena)), true;
+  if (type == ScalarType::kBytes) return to_bytes(node, arena, value);
+  if (node.kind == Node::kString) {
+    return (type == ScalarType::kDateTime && read_date(node.text.view(), *static_cast<DateTime*>(value))) ||
+           convert_text(type, node.text, true, arena, value);
+  }
+  if (node.is_container() || type >= ScalarType::kDateTime) return false;
+  if (node.kind <= Node::kTrue && type != ScalarType::kBool)
+    return convert_text(type, node.kind == Node::kTrue ? "1"_s : "0"_s, false, arena, value);
+  if (type != ScalarType::kBool) return from_real(node, type, arena, value);
+  double real = 0;
+  store(value, node.kind == Node::kTrue || (node.kind != Node::kFalse && (!to_double(node, arena, real) || real != 0)));
+  return true;
+}
+
+std::string describe(const Node& node) {
+  if (node.is_container()) return node.kind == Node::kArray ? "an array" : "an object";
+  if (node.kind <= Node::kTrue) return node.kind == Node::kNull ? "null" : node.kind == Node::kTrue ? "true" : "false";
+  return node.kind == Node::kString ? concat("the string \"", printable(node.text.view()), '"')
+                                    : concat("the number ", printable(node.text.view()));
+}
+
+void append_string(std::string& out, std::string_view text) {
+  const auto escape = [&out](char32_t code) {
+    out += "\\u";
+    for (int shift = 12; shift >= 0; shift -= 4) out += "0123456789abcdef"[code >> shift & 15];
+  };
+  out += '"';
+  while (!text.empty()) {
+    const auto plain =
+        std::ranges::find_if(text, [](char c) { return c < ' ' || c == '"' || c == '\\'; }) - text.begin();
+    out += text.substr(0, static_cast<size_t>(plain));
+    text.remove_prefix(static_cast<size_t>(plain));
+    if (text.empty()) break;
+    const auto [code, size] = first_character(text);
+    if (size == 0) fail("a string to be written holds half of a surrogate pair");
+    if (const size_t known = std::u32string_view(U"\"\\\n\r\t\b\f").find(code); known != std::u32string_view::npos) {
+      out += {'\\', "\"\\nrtbf"[known]};
+    } else if (code < ' ' || code == 0x85 || code == 0x2028 || code == 0x2029) {
+      escape(code);
+    } else {
+      out += text.substr(0, size);
+    }
+    text.remove_prefix(size);
+  }
+  out += '"';
+}
+
+void append_value(std::string& out, ScalarType type, const void* value) {
+  char buffer[kScalarRoom];
+  switch (type) {
+    case ScalarType::kBool: out += load<bool>(value) ? "true" : "false"; return;
+    case ScalarType::kFloat: return append_real(out, {buffer, write_shortest(buffer, load<float>(value))});
+    case ScalarType::kDouble: return append_real(out, {buffer, write_shortest(buffer, load<double>(value))});
+    case ScalarType::kDecimal: return append_real(out, {buffer, write_decimal(buffer, load<Decimal>(value))});
+    case ScalarType::kGuid: return append_string(out, {buffer, write_guid(buffer, load<Guid>(value))});
+    case ScalarType::kString: return append_string(out, load<String>(value).view());
+    case ScalarType::kULong: out.append(buffer, write_integer(buffer, load<uint64_t>(value))); return;
+    case ScalarType::kDateTime:
+      append_date(out += '"', load<DateTime>(value));
+      out += '"';
+      return;
+    case ScalarType::kChar: {
+      std::string text;
+      append_character(text, load<char16_t>(value));
+      return append_string(out, text);
+    }
+    case ScalarType::kBytes: {
+      Arena arena;
+      return append_string(out, ConvertMembers::ToBase64String(arena, load<Array<uint8_t>>(value)).view());
+    }
+    default: out.append(buffer, write_integer(buffer, load_integer(type, value)));
+  }
+}
+
+}  // namespace usql::rt::json

@@ -1,0 +1,118 @@
+// Cuts the files of a scan into tasks.
+//
+// A large file is a task for each morsel, and small ones share a task. A compressed or transcoded file can only be
+// decoded in order: where there are enough of them, each is one task; otherwise each gets a phase of its own, in
+// which workers take turns to decode a morsel and then parse in parallel.
+#include "runtime/io/morsel_scan.h"
+
+#include "runtime/job/job.h"
+
+namespace usql::rt {
+namespace {
+
+constexpr size_t kMostFilesPerTask = 64;
+// A guess, used only to put sources in order.
+constexpr uint64_t kCompressionRatio = 4;
+
+class MorselScan final : public Source {
+ public:
+  using MakeReader = std::function<std::unique_ptr<MorselReader>(Worker&)>;
+
+  MorselScan(Job& job, std::vector<InputFile> files, Encoding encoding, Pipeline& pipeline, MakeReader make_reader)
+      : Source(pipeline),
+        job_(job),
+        files_(std::move(files)),
+        encoding_(encoding),
+        make_reader_(std::move(make_reader)) {
+    for (const InputFile& file : files_) size_ += file.size * (is_streamed(file, {}) ? kCompressionRatio : 1);
+  }
+
+  uint64_t size() const override { return size_; }
+
+  void run() override {
+    readers_.resize(job_.worker_count());
+    const auto is_long_stream = [this](const InputFile& file) {
+      return is_streamed(file, encoding_) && file.size > job_.options().morsel_size;
+    };
+    const bool shares_streams =
+        2 * static_cast<size_t>(std::ranges::count_if(files_, is_long_stream)) <= job_.worker_count();
+    for (auto first = files_.begin(); first != files_.end();) {
+      const auto stream = shares_streams ? std::find_if(first, files_.end(), is_long_stream) : files_.end();
+      read_files({first, stream});
+      if (stream == files_.end()) break;
+      read_stream(*stream);
+      first = stream + 1;
+    }
+    readers_.clear();
+    files_ = {};
+  }
+
+ private:
+  // Whole files in one task, or one file in several.
+  struct Share {
+    uint64_t first_task;
+    std::span<const InputFile> files;
+    std::unique_ptr<Handover> handover;
+  };
+
+  MorselReader& reader(Worker& worker) {
+    std::unique_ptr<MorselReader>& reader = readers_[worker.index];
+    if (reader == nullptr) reader = make_reader_(worker);
+    return *reader;
+  }
+
+  void read_files(std::span<const InputFile> files) {
+    const uint64_t morsel_size = job_.options().morsel_size;
+    const size_t most_files = std::clamp<size_t>(files.size() / (4 * job_.worker_count()), 1, kMostFilesPerTask);
+    std::vector<Share> shares;
+    uint64_t task_count = 0;
+    while (!files.empty()) {
+      size_t count = 1;
+      uint64_t bytes = files.front().size;
+      while (count < std::min(files.size(), most_files) && bytes + files[count].size <= morsel_size)
+        bytes += files[count++].size;
+      const bool is_cut = bytes > morsel_size && !is_streamed(files.front(), encoding_);
+      shares.push_back({task_count, files.first(count), is_cut ? std::make_unique<Handover>() : nullptr});
+      task_count += is_cut ? (bytes + morsel_size - 1) / morsel_size : 1;
+      files = files.subspan(count);
+    }
+    job_.run_phase(pipeline(), task_count, [&](Worker& worker, uint64_t task) {
+      const Share& share = *std::prev(std::ranges::upper_bound(shares, task, {}, &Share::first_task));
+      if (share.handover != nullptr) {
+        reader(worker).read_morsel(share.files.front(), nullptr, task - share.first_task, *share.handover);
+      } else {
+        for (const InputFile& file : share.files) read_whole(worker, file);
+      }
+    });
+  }
+
+  void read_stream(const InputFile& file) {
+    const std::unique_ptr<Input> input = open_input(file, encoding_);
+    Handover handover;
+    job_.run_phase(pipeline(), Job::kUncounted, [&](Worker& worker, uint64_t task) {
+      if (!reader(worker).read_morsel(file, input.get(), task, handover)) job_.stop_claiming();
+    });
+  }
+
+  void read_whole(Worker& worker, const InputFile& file) {
+    Handover handover;
+    for (uint64_t number = 0; reader(worker).read_morsel(file, nullptr, number, handover); ++number)
+      job_.check_cancelled(worker);
+  }
+
+  Job& job_;
+  std::vector<InputFile> files_;
+  Encoding encoding_;
+  MakeReader make_reader_;
+  uint64_t size_ = 0;
+  std::vector<std::unique_ptr<MorselReader>> readers_;
+};
+
+}  // namespace
+
+void add_morsel_scan(Job& job, std::vector<InputFile> files, Encoding encoding, Pipeline& pipeline,
+                     MorselScan::MakeReader make_reader) {
+  job.add<MorselScan>(job, std::move(files), encoding, pipeline, std::move(make_reader));
+}
+
+}  // namespace usql::rt
