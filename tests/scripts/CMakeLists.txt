@@ -14,3 +14,6 @@ endforeach()
 usql_add_test(driver_test SOURCES driver_test.cpp LIBRARIES usql_process)
 target_compile_definitions(driver_test PRIVATE USQL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" USQL_CLANG="${USQL_CLANG}" USQL_AR="${CMAKE_AR}")
 add_dependencies(driver_test usqlc)
+
+usql_add_test(formats_test SOURCES formats_test.cpp LIBRARIES usql_process)
+add_dependencies(formats_test usqlc)
