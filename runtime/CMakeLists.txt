@@ -7,7 +7,8 @@ find_library(USQL_DEFLATE_ARCHIVE libdeflate.a REQUIRED)
 find_library(USQL_ZSTD_ARCHIVE libzstd.a REQUIRED)
 target_link_libraries(usql_runtime PUBLIC usql_stdlib ${USQL_ZLIB_ARCHIVE} ${USQL_DEFLATE_ARCHIVE} ${USQL_ZSTD_ARCHIVE})
 
-# For JSON, XML and Avro.
-set(document_archives libboost_json.a libexpat.a libpugixml.a libavro.a libjansson.a libsnappy.a liblzma.a)
+# For JSON, XML, Avro and Parquet.
+set(document_archives libboost_json.a libexpat.a libpugixml.a libavro.a libjansson.a libsnappy.a liblzma.a
+                      liblz4.a libbrotlienc.a libbrotlidec.a libbrotlicommon.a)
 target_link_libraries(usql_runtime PUBLIC ${document_archives})
 set(USQL_DOCUMENT_ARCHIVES ${document_archives} PARENT_SCOPE)

@@ -4,4 +4,5 @@
 #include "runtime/abi/formats.h"
 #include "runtime/formats/avro/avro.h"
 #include "runtime/formats/json/json.h"
+#include "runtime/formats/parquet/parquet.h"
 #include "runtime/formats/xml/xml.h"

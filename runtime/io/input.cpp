@@ -121,6 +121,8 @@ bool is_streamed(const InputFile& file, Encoding encoding) {
   return !encoding.is_utf8() || compression_of(file.path) != Compression::kNone;
 }
 
+std::unique_ptr<Input> open_plain_input(const InputFile& file) { return std::make_unique<PlainInput>(file); }
+
 std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding) {
   auto plain = std::make_unique<PlainInput>(file);
   if (!is_streamed(file, encoding)) return plain;

@@ -22,5 +22,7 @@ bool is_streamed(const InputFile& file, Encoding encoding);
 
 // A file that is replaced or shrinks after it was listed is an error; what is appended to it is not read.
 std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding);
+// Likewise, but the bytes are as stored, whatever the file's name, and can be read in any order.
+std::unique_ptr<Input> open_plain_input(const InputFile& file);
 
 }  // namespace usql::rt

@@ -1,0 +1,146 @@
+// Flat columns go straight from their pages to the batch. Arrays and maps are put together from their leaves' levels.
+#include "runtime/formats/parquet/reader.h"
+
+#include "stdlib/collections/sql_types.h"
+
+namespace usql::rt::parquet {
+namespace {
+
+// Batches of long rows are shorter, so that they hold about this many bytes and entries.
+constexpr double kBatchWeight = 1 << 20;
+
+[[noreturn]] void refuse_levels() { damaged("the levels of a list or map do not fit together"); }
+
+}  // namespace
+
+Contents read_contents(Input& input, uint64_t file_size, std::span<const Field> fields,
+                       std::span<const Comparison> comparisons) {
+  const Footer footer = read_footer(input, file_size);
+  Contents contents{bind_fields(fields, footer.schema)};
+  const Layout& layout = contents.layout;
+  for (const Leaf& leaf : layout.leaves) find_conversion(leaf);
+  uint64_t next_row = 0;
+  for (const RowGroup& group : footer.groups) {
+    const uint64_t first_row = std::exchange(next_row, next_row + group.row_count);
+    const auto may_match = [&](const Comparison& comparison) {
+      const std::optional<Shape>& shape = layout.fields[comparison.field];
+      if (!shape) return true;
+      const Leaf& leaf = layout.leaves[shape->first_leaf];
+      return may_satisfy(leaf, group.chunks[leaf.chunk], comparison);
+    };
+    if (group.row_count == 0 || !std::ranges::all_of(comparisons, may_match)) continue;
+    contents.groups.push_back({first_row, group.row_count});
+    for (const Leaf& leaf : layout.leaves) contents.groups.back().chunks.push_back(group.chunks[leaf.chunk]);
+  }
+  return contents;
+}
+
+void GroupReader::start(Input& input, const Layout& layout, const Contents::Group& group) {
+  layout_ = &layout;
+  row_count_ = group.row_count;
+  position_ = 0;
+  double weight = 1;
+  for (size_t leaf = 0; leaf < layout.leaves.size(); ++leaf) {
+    if (leaf == lanes_.size()) lanes_.emplace_back();
+    const Chunk& chunk = group.chunks[leaf];
+    lanes_[leaf].reader.start(input, layout.leaves[leaf], chunk);
+    weight += static_cast<double>(chunk.plain_size + chunk.entry_count);
+  }
+  batch_rows_ =
+      static_cast<uint64_t>(std::clamp<double>(kBatchWeight * static_cast<double>(row_count_) / weight, 1, kBatchRows));
+}
+
+template <class Body>
+void GroupReader::for_each_field(Body body) {
+  for (size_t field = 0; field < layout_->fields.size(); ++field) {
+    const std::optional<Shape>& shape = layout_->fields[field];
+    try {
+      if (shape) body(*shape, arrays_.columns()[field]);
+    } catch (const JobError&) {
+      throw;
+    } catch (const std::exception& error) {
+      fail("column '", layout_->leaves[shape->first_leaf].name, "': ", error.what());
+    }
+  }
+}
+
+void GroupReader::skip_to(uint64_t row) {
+  for_each_field([&](const Shape& shape, char* out) {
+    uint64_t left = row - position_;
+    if (shape.parts.empty()) left -= lanes_[shape.first_leaf].reader.skip_pages(left);
+    for (; left != 0; left -= std::min(left, batch_rows_)) {
+      arena_.release(empty_);
+      read_field(shape, std::min(left, batch_rows_), out);
+    }
+  });
+  position_ = row;
+}
+
+ColumnBatch GroupReader::read(uint64_t end) {
+  const size_t rows = std::min(batch_rows_, end - position_);
+  position_ += rows;
+  arena_.release(empty_);
+  for_each_field([&](const Shape& shape, char* out) {
+    read_field(shape, rows, out);
+    for (size_t leaf = shape.first_leaf; position_ == row_count_ && leaf < shape.end_leaf; ++leaf) {
+      if (!lanes_[leaf].reader.is_finished()) damaged("a column has more rows than its row group");
+    }
+  });
+  return {arrays_.columns(), rows};
+}
+
+void GroupReader::read_field(const Shape& shape, size_t rows, char* out) {
+  if (shape.parts.empty()) return lanes_[shape.first_leaf].reader.read_values(rows, out);
+  for (size_t leaf = shape.first_leaf; leaf < shape.end_leaf; ++leaf) {
+    Lane& lane = lanes_[leaf];
+    lane.reader.read_entries(rows, lane.entries);
+    lane.next = lane.next_value = 0;
+  }
+  for (size_t row = 0; row < rows; ++row) {
+    for (size_t leaf = shape.first_leaf; leaf < shape.end_leaf; ++leaf) {
+      const Lane& lane = lanes_[leaf];
+      if (lane.next == lane.entries.count || lane.entries.repetitions[lane.next] != 0) refuse_levels();
+    }
+    assemble(shape, out + row * shape.type->size);
+  }
+  for (size_t leaf = shape.first_leaf; leaf < shape.end_leaf; ++leaf) {
+    if (lanes_[leaf].next != lanes_[leaf].entries.count) refuse_levels();
+  }
+}
+
+void GroupReader::assemble(const Shape& shape, char* out) {
+  Lane& lead = lanes_[shape.first_leaf];
+  const LeafReader::Entries& entries = lead.entries;
+  if (lead.next == entries.count) refuse_levels();
+  const uint32_t definition = entries.definitions[lead.next];
+  const size_t size = shape.type->size;
+  if (definition <= shape.levels.definition) {
+    for (size_t leaf = shape.first_leaf; leaf < shape.end_leaf; ++leaf) {
+      Lane& lane = lanes_[leaf];
+      if (lane.next == lane.entries.count || lane.entries.definitions[lane.next++] != definition) refuse_levels();
+    }
+    if (definition < shape.levels.definition) {
+      if (!can_be_null(*shape.type)) refuse_null(*shape.type);
+      std::memset(out, 0, size);
+    } else if (shape.parts.empty()) {
+      std::memcpy(out, &entries.values[lead.next_value++ * size], size);
+    } else {
+      store(out, Array<char>{arena_.allocate(0), 0});
+    }
+    return;
+  }
+  const uint32_t depth = shape.levels.repetition + 1;
+  size_t count = 1;
+  for (size_t at = lead.next + 1; at < entries.count && entries.repetitions[at] >= depth; ++at)
+    count += static_cast<size_t>(entries.repetitions[at] == depth);
+  const size_t stride = shape.stride();
+  char* items = static_cast<char*>(std::memset(arena_.allocate(count * stride), 0, count * stride));
+  for (size_t item = 0; item < count; ++item) {
+    for (size_t part = 0; part < shape.parts.size(); ++part)
+      assemble(shape.parts[part], items + item * stride + part * sizeof(Slot));
+  }
+  if (shape.parts.size() == 1) return store(out, Array<char>{items, count});
+  store(out, make_map(arena_, *shape.parts[0].type, {reinterpret_cast<MapEntry*>(items), count}));
+}
+
+}  // namespace usql::rt::parquet

@@ -1,0 +1,61 @@
+// Reads the rows of Parquet files in batches.
+#pragma once
+
+#include <deque>
+
+#include "runtime/formats/parquet/leaf_reader.h"
+
+namespace usql::rt::parquet {
+
+// What a scan needs of one file's footer.
+struct Contents {
+  struct Group {
+    uint64_t first_row;  // In the file.
+    uint64_t row_count;
+    std::vector<Chunk> chunks;  // One for each leaf of the layout.
+  };
+
+  Layout layout;
+  std::vector<Group> groups;  // Those that may have a wanted row.
+};
+
+Contents read_contents(Input& input, uint64_t file_size, std::span<const Field> fields,
+                       std::span<const Comparison> comparisons);
+
+// One worker's. After it has thrown, it can only start again.
+class GroupReader {
+ public:
+  explicit GroupReader(std::span<const Field> fields) : arrays_(fields) {}
+
+  // The arguments outlast the reading.
+  void start(Input& input, const Layout& layout, const Contents::Group& group);
+  // The next row, within the group.
+  uint64_t position() const { return position_; }
+  void skip_to(uint64_t row);
+  // Some rows, up to the one before `end`. They last until the next call.
+  ColumnBatch read(uint64_t end);
+
+ private:
+  struct Lane {
+    LeafReader reader;
+    LeafReader::Entries entries;
+    size_t next = 0;
+    size_t next_value = 0;
+  };
+
+  template <class Body>
+  void for_each_field(Body body);
+  void read_field(const Shape& shape, size_t rows, char* out);
+  void assemble(const Shape& shape, char* out);
+
+  ColumnArrays arrays_;
+  const Layout* layout_ = nullptr;
+  std::deque<Lane> lanes_;
+  uint64_t row_count_ = 0;
+  uint64_t position_ = 0;
+  uint64_t batch_rows_ = 0;
+  Arena arena_;
+  Arena::Mark empty_ = arena_.mark();
+};
+
+}  // namespace usql::rt::parquet
