@@ -8,15 +8,29 @@
 namespace usql::plan {
 namespace {
 
-// Takes off the lifting over null. What is left is true wherever `test` is.
-ExprPtr unlifted(const ExprPtr& test) {
+// The columns that are not null wherever `test` is false.
+void add_present(const Expr& test, std::set<ColumnId>& present) {
+  if (test.op == Op::kIsNull && test.operands[0]->op == Op::kColumn) present.insert(test.operands[0]->id);
+  for (const ExprPtr& term : test.op == Op::kOr ? test.operands : ExprList{}) add_present(*term, present);
+}
+
+// Takes off the lifting over null: what is left has the value of `test` wherever that is neither false nor null.
+ExprPtr unlifted(const ExprPtr& test, std::set<ColumnId>& present) {
   const ExprList& parts = test->operands;
-  if (test->op == Op::kConditional && equivalent(*parts[1], *make_bool(false, {}))) return unlifted(parts[2]);
+  const bool is_lifted =
+      test->op == Op::kConditional && (test->type->kind == Type::kBool || test->type->accepts_null());
+  if (is_lifted && equivalent(*parts[1], *make_default(test->type, {}))) {
+    add_present(*parts[0], present);
+    return unlifted(parts[2], present);
+  }
   if (test->op != Op::kBlock || parts.size() != 2 || parts[0]->op != Op::kAssign) return test;
   const ExprList& assignment = parts[0]->operands;
-  return unlifted(rewrite(parts[1], [&](const ExprPtr& part) {
-    return part->op == Op::kLocal && equivalent(*part, *assignment[0]) ? assignment[1] : nullptr;
-  }));
+  return unlifted(rewrite(parts[1],
+                          [&](const ExprPtr& part) {
+                            return part->op == Op::kLocal && equivalent(*part, *assignment[0]) ? assignment[1]
+                                                                                               : nullptr;
+                          }),
+                  present);
 }
 
 std::optional<rt::Relation> relation_of(const Expr& test) {
@@ -35,24 +49,19 @@ std::optional<rt::Relation> relation_of(const Expr& test) {
 }
 
 bool keeps_value(const Expr& node) {
-  if (node.op == Op::kWrap || node.op == Op::kUnwrap) return true;
+  if (node.op == Op::kWrap) return true;
   if (node.op != Op::kConvert) return false;
   TypeRef from = node.operands[0]->type;
   return from->is_integer() && node.type->is_integer() && node.type->size() > from->size() &&
          (node.type->is_signed() || !from->is_signed());
 }
 
-// `x ?? 0` and `x.GetValueOrDefault()` also unwrap, and can be true for a null.
-bool excludes_null(const ExprPtr& predicate, const Expr& test, const Expr& column) {
-  if (column.type->kind != Type::kNullable) return true;
-  if (test.op == Op::kEqual && !any_node(test, [](const Expr& node) { return node.op == Op::kUnwrap; })) return true;
-  const std::function<bool(const Expr&)> tests_null = [&](const Expr& node) {
-    if (node.op == Op::kOr) return tests_null(*node.operands[0]) || tests_null(*node.operands[1]);
-    return node.op == Op::kIsNull && equivalent(*node.operands[0], column);
-  };
-  const Expr* lifted = predicate.get();
-  while (lifted->op == Op::kBlock) lifted = lifted->operands.back().get();
-  return lifted->op == Op::kConditional && tests_null(*lifted->operands[0]);
+// The column whose value this is. GetValueOrDefault() also unwraps, but gives a value for a null.
+std::optional<ColumnId> column_in(ExprPtr side, std::set<ColumnId> present) {
+  if (side->type->kind == Type::kNullable) side = unlifted(side, present);
+  while (keeps_value(*side)) side = side->operands[0];
+  if (side->op == Op::kUnwrap && present.contains(side->operands[0]->id)) side = side->operands[0];
+  return side->op == Op::kColumn ? std::optional(side->id) : std::nullopt;
 }
 
 }  // namespace
@@ -60,17 +69,15 @@ bool excludes_null(const ExprPtr& predicate, const Expr& test, const Expr& colum
 void find_comparisons(Scan& scan, const ExprList& predicates) {
   for (const ExprPtr& predicate : predicates) {
     if (!is_safe(predicate)) continue;
-    const ExprPtr test = unlifted(predicate);
+    std::set<ColumnId> present;
+    const ExprPtr test = unlifted(predicate, present);
     const std::optional<rt::Relation> relation = relation_of(*test);
     for (size_t side = 0; relation && side < 2; ++side) {
-      const Expr* column = test->operands[side].get();
-      while (keeps_value(*column)) column = column->operands[0].get();
       const ExprPtr& value = test->operands[1 - side];
-      const auto field = std::ranges::find(scan.fields, column->id);
-      if (column->op != Op::kColumn || field == scan.fields.end() || !value->type->is_scalar() ||
-          !reads_only(*value, {}) || !free_locals(*value).empty() || !excludes_null(predicate, *test, *column)) {
+      const auto field = std::find(scan.fields.begin(), scan.fields.end(), column_in(test->operands[side], present));
+      if (field == scan.fields.end() || !value->type->is_scalar() || !reads_only(*value, {}) ||
+          !free_locals(*value).empty())
         continue;
-      }
       // Each ordering is next to its mirror image.
       const size_t mirror = *relation == rt::Relation::kEqual ? 0 : side;
       scan.comparisons.push_back({static_cast<size_t>(field - scan.fields.begin()),

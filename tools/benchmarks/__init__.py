@@ -1,0 +1,1 @@
+"""What tools/bench runs, and the engines that it compares with."""

@@ -1,0 +1,39 @@
+"""Installs the engines that the benchmark times and the interoperability tests ask."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+CACHE = Path(os.environ.get("BENCH_CACHE", Path.home() / ".cache/usql-bench"))
+PYTHON = CACHE / "peers/bin/python"
+DUCKDB = CACHE / "peers/bin/duckdb"
+
+
+def output_of(*command: object, cwd: Path | None = None) -> str:
+    done = subprocess.run([str(word) for word in command], cwd=cwd, capture_output=True, text=True)
+    if done.returncode != 0:
+        said = done.stderr.strip().splitlines() or [f"exit {done.returncode}"]
+        raise RuntimeError(f"{Path(str(command[0])).name}: {' '.join(said)[:400]}")
+    return done.stdout
+
+
+def require(program: str, purpose: str) -> None:
+    if not shutil.which(program):
+        sys.exit(f"{sys.argv[0]} needs {program} on the PATH, to install {purpose} under {CACHE}")
+    CACHE.mkdir(parents=True, exist_ok=True)
+
+
+def install_python_peers() -> None:
+    if not DUCKDB.exists():
+        require("micromamba", "DuckDB, Polars and pyarrow")
+        output_of("micromamba", "create", "-y", "-p", CACHE / "peers", "-c", "conda-forge",
+                  "python=3.12", "duckdb-cli=1.5", "python-duckdb=1.5", "polars=1.44", "pyarrow")
+
+
+def install_peers() -> None:
+    install_python_peers()
+    if not (CACHE / "node_modules/chdb").exists():
+        require("npm", "ClickHouse")
+        output_of("npm", "install", "--prefix", CACHE, "chdb@3.4.0")
