@@ -199,8 +199,12 @@ class PlainWriter {
   }
 
   void decimals() {
-    if (!leaf_.element.is_bytes())
-      return each<Decimal>([this](Decimal value) { return static_cast<int64_t>(mantissa(value)); });
+    if (!leaf_.element.is_bytes()) {
+      return each<Decimal>([this, scale = leaf_.element.scale,
+                            limit = kPowersOfTen[leaf_.element.precision]](Decimal value) {
+        return value.meta == scale && magnitude(value.low) < limit ? value.low : static_cast<int64_t>(mantissa(value));
+      });
+    }
     const size_t unused = 8 * (sizeof(UInt128) - leaf_.element.length);
     each<Decimal>(
         [this, unused](Decimal value) { return big_endian(static_cast<UInt128>(mantissa(value)) << unused); });

@@ -9,6 +9,9 @@
 namespace usql::rt::parquet {
 namespace {
 
+// What a leaf of an open group costs before it holds anything, which counts where the data names many files.
+constexpr uint64_t kLeafOverhead = 512;
+
 using StripeSizes = std::array<uint64_t, 5>;
 
 void put_stripe(const Stripe& stripe, Piece& piece) {
@@ -126,6 +129,7 @@ void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes) {
       file.group = std::move(spare_.back());
       spare_.pop_back();
       file.group->stripes.resize(stripes.size());
+      open_size_ += kLeafOverhead * stripes.size();
     }
     Group& group = *file.group;
     const size_t room = design_.group_rows - group.stripes[0].row_count;
@@ -142,7 +146,7 @@ void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes) {
 void GroupWriter::seal(OpenFile& file) {
   if (file.group == nullptr) return;
   Group& group = *file.group;
-  open_size_ -= std::exchange(group.size, 0);
+  open_size_ -= std::exchange(group.size, 0) + kLeafOverhead * group.stripes.size();
   group.file = &file;
   group.unfinished = group.stripes.size();
   group.chunks.resize(group.unfinished);
