@@ -63,7 +63,7 @@ struct Table : Sandbox {
   }
 
   void add(const TypeInfo* type, Values values) {
-    fields.push_back({lasting(concat('c', fields.size())).data, type, 1});
+    fields.push_back({lasting(concat('c', fields.size(), '\0')).data, type, 1});
     columns.push_back(std::move(values));
   }
   void add_drawn(const TypeInfo* type, size_t rows, uint64_t variety) {
