@@ -44,6 +44,24 @@ bool calls_unresolved_closure(const llvm::Module& module) {
   });
 }
 
+// The optimiser and the code generator take time that grows faster than a function does, so large functions share a
+// budget. They come in the order of the pipelines, and the first ones see the most rows.
+void exempt_huge_functions(llvm::Module& module) {
+  constexpr size_t kLargeFunction = 10'000;
+  size_t instructions_left = 50'000;
+  for (llvm::Function& function : module) {
+    const size_t size = function.getInstructionCount();
+    if (!function.getName().starts_with("usql.") || function.hasOptNone() || size <= kLargeFunction) continue;
+    if (size <= instructions_left) {
+      instructions_left -= size;
+      continue;
+    }
+    function.removeFnAttr(llvm::Attribute::AlwaysInline);
+    function.addFnAttr(llvm::Attribute::OptimizeNone);
+    function.addFnAttr(llvm::Attribute::NoInline);
+  }
+}
+
 }  // namespace
 
 Backend::Backend(const std::string& cpu) {
@@ -115,6 +133,7 @@ void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const 
     run("function(sroa,early-cse,instcombine<no-verify-fixpoint>),always-inline,globaldce");
     if (job.size() == before) break;
   }
+  exempt_huge_functions(job);
   run("default<O2>");
 }
 

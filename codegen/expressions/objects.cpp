@@ -30,14 +30,14 @@ ir::Value Emitter::type_info(TypeRef type) { return b_.address(frame_.unit.type_
 
 Datum Emitter::new_array(const Expr& node, bool on_stack) {
   const ir::Value count = b_.i64(std::ssize(node.operands));
-  if (const std::optional<ir::Data> table =
-          may_share_ && b_.heat() != ir::Heat::kCold ? table_of(b_.module(), node) : std::nullopt) {
-    return {node.type, {b_.address(b_.module().constant(*table)), count}};
-  }
+  const std::optional<ir::Data> table = table_of(b_.module(), node);
+  const ir::Value constants = table ? b_.address(b_.module().constant(*table)) : b_.null();
+  if (table && may_share_ && b_.heat() != ir::Heat::kCold) return {node.type, {constants, count}};
   const size_t stride = node.type->arguments[0]->size();
   const size_t size = stride * node.operands.size();
   const ir::Value data = on_stack ? b_.stack(size) : b_.call(USQL_HELPER(usql_allocate), frame_.arena(), size);
-  for (size_t i = 0; i < node.operands.size(); ++i) emit(node.operands[i]).store(data + i * stride);
+  if (table) b_.copy(data, constants, size);
+  for (size_t i = 0; !table && i < node.operands.size(); ++i) emit(node.operands[i]).store(data + i * stride);
   return {node.type, {data, count}};
 }
 

@@ -63,8 +63,8 @@ void FoldState::add(Frame& frame, ir::Value state, const Row& row, Storage stora
     if (call_.fold == Fold::kAny) return keep_first(frame, state, [&] { return as_bytes(frame, value); }, storage);
     if (call_.fold == Fold::kCollect)
       value = call_member(frame, frame.unit.library.require(kIntrinsics, "Flatten", 1, {&value.type, 1}), {value});
-    b.call(USQL_HELPER(usql_fold_add), kind_of(call_.fold), scalar_type(argument_), state, value.spill(), storage.arena,
-           storage.is_shared);
+    b.call(USQL_HELPER(usql_fold_add), kind_of(call_.fold), scalar_type(argument_), state, value.spill(),
+           storage.arena);
   });
 }
 
@@ -76,8 +76,18 @@ void FoldState::merge(Frame& frame, ir::Value state, ir::Value other, Storage st
     return b.if_(b.load(ir::Type::kBool, other + kIsSet),
                  [&] { keep_first(frame, state, [&] { return load(b, stored, other); }, storage); });
   }
-  b.call(USQL_HELPER(usql_fold_merge), kind_of(call_.fold), scalar_type(argument_), state, other, storage.arena,
-         storage.is_shared);
+  b.call(USQL_HELPER(usql_fold_merge), kind_of(call_.fold), scalar_type(argument_), state, other, storage.arena);
+}
+
+void FoldState::reset(ir::Builder& b, ir::Value state) const {
+  if (!has_bytes(result_)) return b.clear(state, b.i64(static_cast<int64_t>(size())));
+  b.call(USQL_HELPER(usql_fold_forget_bytes), state);
+}
+
+void FoldState::assign(Frame& frame, ir::Value state, ir::Value other, Storage storage) const {
+  if (!has_bytes(result_)) return frame.b.copy(state, other, size());
+  reset(frame.b, state);
+  merge(frame, state, other, storage);
 }
 
 Datum FoldState::result(Frame& frame, ir::Value state) const {

@@ -7,10 +7,9 @@ namespace usql::codegen {
 
 class FoldState {
  public:
-  // Where a state keeps bytes, and whether copies of the state may share them.
+  // Where a state keeps bytes.
   struct Storage {
     ir::Value arena;
-    bool is_shared = false;
   };
 
   FoldState(const plan::Plan& plan, const plan::FoldCall& call);
@@ -23,6 +22,9 @@ class FoldState {
 
   void add(Frame& frame, ir::Value state, const Row& row, Storage storage) const;
   void merge(Frame& frame, ir::Value state, ir::Value other, Storage storage) const;
+  // These two keep the state's buffer for its next value, so that a state which is used again takes no more memory.
+  void reset(ir::Builder& b, ir::Value state) const;
+  void assign(Frame& frame, ir::Value state, ir::Value other, Storage storage) const;
   Datum result(Frame& frame, ir::Value state) const;
 
  private:

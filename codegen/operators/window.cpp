@@ -1,8 +1,8 @@
 // Window functions: one pass over each sorted partition, with a cursor for each thing that looks at other rows.
 //
 // A frame that starts at the first row only grows, so one state serves. A frame that slides is kept as two parts:
-// for its older rows, the state of each suffix; for its newer rows, one running state. Each row is folded twice in
-// all, nothing is ever subtracted, and memory is that of the frame.
+// for its older rows, the state of each suffix; for its newer rows, one running state. Nothing is ever subtracted.
+// Of a wide frame's suffixes only one block is held at a time, and is computed from the state at that block's start.
 #include <algorithm>
 
 #include "codegen/operators/folds.h"
@@ -11,6 +11,9 @@
 
 namespace usql::codegen {
 namespace {
+
+constexpr int64_t kSuffixBlockBits = 12;
+constexpr int64_t kSuffixBlock = int64_t{1} << kSuffixBlockBits;
 
 // The rows of one partition.
 class Partition {
@@ -60,8 +63,7 @@ class Partition {
 
   Cursor framed(const plan::WindowCall::Framed& call) const {
     const FoldState fold(frame_.unit.plan, call.call);
-    const ir::Value newer = b_.stack(fold.size());
-    b_.clear(newer, b_.i64(static_cast<int64_t>(fold.size())));
+    const ir::Value newer = new_state(fold);
     const ir::Variable next = b_.variable(b_.i64(0));
     const auto advance = [=, this](ir::Value index) {
       const ir::Value end =
@@ -88,7 +90,19 @@ class Partition {
   }
 
  private:
-  FoldState::Storage storage() const { return {frame_.arena(), true}; }
+  FoldState::Storage storage() const { return {frame_.arena()}; }
+
+  ir::Value new_state(const FoldState& fold) const {
+    const ir::Value state = b_.stack(fold.size());
+    b_.clear(state, b_.i64(static_cast<int64_t>(fold.size())));
+    return state;
+  }
+
+  ir::Value new_states(const FoldState& fold, ir::Value count) const {
+    const ir::Value states = b_.call(USQL_HELPER(usql_allocate), frame_.arena(), count * fold.size());
+    b_.clear(states, count * fold.size());
+    return states;
+  }
 
   ir::Value record(ir::Value index) const {
     const ir::Value records = b_.load(batch_, USQL_FIELD(rt::GroupBatch, records));
@@ -113,24 +127,42 @@ class Partition {
   Cursor sliding(plan::Frame frame, const FoldState& fold, ir::Value newer,
                  const std::function<ir::Value(ir::Value)>& advance) const {
     const ir::Value width = frame.last ? b_.min(count_, b_.i64(*frame.last - *frame.first + 1)) : count_;
-    // suffixes[k] holds the last k rows before `middle`; `newer` holds those from `middle` on.
-    const ir::Value suffixes = b_.call(USQL_HELPER(usql_allocate), frame_.arena(), (width + 1) * fold.size());
-    b_.clear(suffixes, b_.i64(static_cast<int64_t>(fold.size())));
+    const auto block_of = [](ir::Value rows) { return rows.apply(ir::Operation::kShiftRight, kSuffixBlockBits); };
+    // starts[j] holds the last j blocks of rows before `middle`, and suffixes[k] holds k rows more than
+    // starts[block]. `newer` holds the rows from `middle` on.
+    const ir::Value starts = new_states(fold, block_of(width) + 1);
+    const ir::Value suffixes = new_states(fold, b_.min(width + 1, b_.i64(kSuffixBlock)));
+    const ir::Value whole = new_state(fold);
     const ir::Variable middle = b_.variable(b_.i64(0));
+    const ir::Variable block = b_.variable(b_.i64(0));
+    const bool is_wide = !frame.last || *frame.last - *frame.first + 1 >= kSuffixBlock;
     return [=, this](ir::Value index) {
+      const auto at = [&](ir::Value states, ir::Value place) { return states + place * fold.size(); };
       const ir::Value end = advance(index);
       const ir::Value begin = b_.min(end, b_.max(index + *frame.first, b_.i64(0)));
       b_.if_(begin > middle.get(), [&] {
-        b_.for_(end - begin, [&](ir::Value taken) {
-          const ir::Value state = suffixes + (taken + 1) * fold.size();
-          b_.copy(state, suffixes + taken * fold.size(), fold.size());
-          fold.add(frame_, state, row(end - 1 - taken), storage());
-        });
-        b_.clear(newer, b_.i64(static_cast<int64_t>(fold.size())));
+        fold.reset(b_, newer);
         middle.set(end);
+        block.set(b_.i64(-1));
+        if (!is_wide) return;
+        b_.for_(block_of(end - begin), [&](ir::Value done) {
+          fold.assign(frame_, at(starts, done + 1), at(starts, done), storage());
+          b_.for_(b_.i64(kSuffixBlock), [&](ir::Value taken) {
+            fold.add(frame_, at(starts, done + 1), row(end - 1 - done * kSuffixBlock - taken), storage());
+          });
+        });
       });
-      const ir::Value whole = b_.stack(fold.size());
-      b_.copy(whole, suffixes + (middle.get() - begin) * fold.size(), fold.size());
+      const ir::Value older = middle.get() - begin;
+      const ir::Value in_block = older & (kSuffixBlock - 1);
+      b_.if_(block_of(older).differs(block.get()), [&] {
+        block.set(block_of(older));
+        fold.assign(frame_, suffixes, at(starts, block.get()), storage());
+        b_.for_(in_block, [&](ir::Value taken) {
+          fold.assign(frame_, at(suffixes, taken + 1), at(suffixes, taken), storage());
+          fold.add(frame_, at(suffixes, taken + 1), row(begin + in_block - 1 - taken), storage());
+        });
+      });
+      fold.assign(frame_, whole, at(suffixes, in_block), storage());
       fold.merge(frame_, whole, newer, storage());
       return fold.result(frame_, whole);
     };

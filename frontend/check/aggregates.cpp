@@ -136,6 +136,19 @@ ExprPtr compose_aggregate(Context& context, const ast::Aggregate& node, const Ex
   return Composer(context, arguments, may_be_empty, add, span).compose(name);
 }
 
+Grouping::Grouping(QueryChecker& queries, const Rowset& input, ExprList keys)
+    : queries_(queries), input_(input), keys_(std::move(keys)) {
+  for (const ExprPtr& key : keys_) {
+    const bool is_computed = key->op != Op::kColumn && key->op != Op::kConstant && !failed(key);
+    stand_ins_.push_back(is_computed ? make({.op = Op::kColumn,
+                                             .type = key->type,
+                                             .span = key->span,
+                                             .id = queries.plan_.add_column("", key->type),
+                                             .never_null = key->never_null})
+                                     : nullptr);
+  }
+}
+
 ExprPtr Grouping::add(const ast::Aggregate& node, Span span, const ExprPtr& condition) {
   Context& context = queries_.context_;
   const std::optional<ExprList> arguments = check_arguments(context, input_.columns, node);
@@ -233,16 +246,20 @@ plan::Node* Grouping::build(Span span) {
 ExprPtr Grouping::over_groups(const ExprPtr& expression, const plan::Columns& allowed) {
   return rewrite(expression, [&](const ExprPtr& part) -> ExprPtr {
     for (size_t i = 0; i < keys_.size(); ++i) {
-      if (part->op != Op::kColumn && part->op != Op::kConstant && same(part, keys_[i]))
-        return queries_.plan_.read(key_ids_[i], part->span);
+      if (!stand_ins_[i]) continue;
+      const ExprPtr key = queries_.plan_.read(key_ids_[i], part->span);
+      if (part->op == Op::kColumn ? part->id == stand_ins_[i]->id : same(part, keys_[i])) return key;
+      if (keys_[i]->op == Op::kWrap && same(part, keys_[i]->operands[0])) return make_core(key);
     }
     const auto column = std::ranges::find(input_.columns, part->id, &NamedColumn::id);
     if (part->op != Op::kColumn || column == input_.columns.end() || std::ranges::count(key_ids_, part->id) ||
         std::ranges::count(allowed, part->id)) {
       return nullptr;
     }
+    const bool has_position = std::ranges::any_of(keys_, [](const ExprPtr& key) { return integer_value(*key) > 0; });
     queries_.context_.report(part->span, kUngroupedColumn, column->name)
-        .note("add it to GROUP BY, or write ANY_VALUE(" + column->name + ") if any one row's will do");
+        .note(has_position ? "a number in GROUP BY is a constant, not a position: write the column's name"
+                           : "add it to GROUP BY, or write ANY_VALUE(" + column->name + ") if any one row's will do");
     return part;
   });
 }

@@ -24,8 +24,10 @@ ExprPtr make_present(const ExprPtr& value);
 // Collects the aggregates of one query, and then builds the nodes that compute them.
 class Grouping {
  public:
-  Grouping(QueryChecker& queries, const Rowset& input, ExprList keys)
-      : queries_(queries), input_(input), keys_(std::move(keys)) {}
+  Grouping(QueryChecker& queries, const Rowset& input, ExprList keys);
+
+  // What stands for a computed key until `over_groups`; null for a key that is a column or a constant.
+  ExprPtr stand_in(size_t key) const { return stand_ins_[key]; }
 
   // Only rows where `condition` holds count, if it is given.
   ExprPtr add(const ast::Aggregate& node, Span span, const ExprPtr& condition = nullptr);
@@ -49,6 +51,7 @@ class Grouping {
   QueryChecker& queries_;
   const Rowset& input_;
   ExprList keys_;
+  ExprList stand_ins_;
   plan::Columns key_ids_;
   std::vector<Pending> folds_;
   std::vector<ExprList> distinct_lists_;

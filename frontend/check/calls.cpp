@@ -32,6 +32,7 @@ std::string_view sql_function_hint(const std::string& name) {
                                                                  {"YEAR", "date.Year"},
                                                                  {"MONTH", "date.Month"},
                                                                  {"GETDATE", "DateTime.UtcNow"},
+                                                                 {"STRING_AGG", "string.Join(\",\", ARRAY_AGG(s))"},
                                                                  {"CONVERT", "Convert.ToInt32(x)"}};
   return kHints.contains(name) ? kHints.at(name) : "";
 }

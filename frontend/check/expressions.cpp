@@ -47,6 +47,7 @@ ExprPtr ExpressionChecker::check(const ast::Expression& expression, TypeRef type
 }
 
 ExprPtr ExpressionChecker::value(const ast::Expression& expression) {
+  if (ExprPtr known = known_value && locals_.empty() ? known_value(expression) : nullptr) return known;
   return std::visit(
       [&]<class Node>(const Node& node) {
         if constexpr (std::is_same_v<Node, ast::Identifier> || std::is_same_v<Node, ast::MemberAccess>) {

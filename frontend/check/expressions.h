@@ -63,6 +63,9 @@ class ExpressionChecker {
 
   Conversions& conversions() { return conversions_; }
 
+  // Asked first about each part of an expression that sees no local; gives its value, or null to have it checked.
+  std::function<ExprPtr(const ast::Expression&)> known_value;
+
  private:
   struct Match;
   struct NamedLocal {

@@ -1,5 +1,6 @@
 // PIVOT, UNPIVOT and SAMPLE, in terms of the plan's operators.
 #include <algorithm>
+#include <bit>
 
 #include "frontend/check/windows.h"
 
@@ -12,6 +13,7 @@ constexpr Message kPivotAggregate{"pivot-form", "PIVOT needs one aggregate here,
 constexpr Message kUnpivotColumn{"pivot-form", "UNPIVOT needs the name of a column here"};
 constexpr Message kUnpivotTypes{"pivot-form", "the columns of an UNPIVOT need one type"};
 constexpr Message kSampleArguments{"argument-count", "this kind of SAMPLE takes {} argument(s)"};
+constexpr Message kSampleShare{"sample-share", "the share of a SAMPLE is a number from 0 to 1"};
 constexpr Message kSampleKey{"unknown-column", "there is no column '{}' here"};
 
 // The input's columns that none of `values` reads.
@@ -128,6 +130,14 @@ Rowset QueryChecker::sampled(Rowset input, const ast::Sampling& sampling) {
   ExpressionChecker checker(context_);
   const ExprPtr share = checker.check(*sampling.arguments[0], Type::of(Type::kDouble));
   if (!context_.require_start_up_value(share, "the share of a SAMPLE")) return {};
+  if (plan::binding_of(plan_, *share) == plan::Binding::kCompile) {
+    const ExprPtr known = context_.evaluate(share, "the share of a SAMPLE");
+    if (!known) return {};
+    if (const auto number = std::bit_cast<double>(known->constant.words[0]); number < 0 || number > 1) {
+      context_.report(share->span, kSampleShare);
+      return {};
+    }
+  }
   ExprList keys;
   std::vector<std::string> key_names;
   std::vector<TypeRef> key_types;

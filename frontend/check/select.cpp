@@ -13,6 +13,9 @@ constexpr Message kWindowWithGroups{"window-with-groups",
 constexpr Message kOrderWithoutFetch{"order-without-fetch",
                                      "a rowset has no order, so ORDER BY here needs FETCH or OFFSET"};
 constexpr Message kNegativeCount{"negative-count", "{} needs a number of rows that is not negative"};
+constexpr Message kOrderByNumber{
+    "order-by-number", "this sorts by a constant, not by the column at that position; write the column's name",
+    Severity::kWarning};
 constexpr Message kHavingWithoutGroups{"having-without-groups", "HAVING needs GROUP BY; use WHERE to filter rows"};
 
 // The name of an item with no alias: that of the column, property or field in which it ends.
@@ -21,6 +24,14 @@ const ast::Name* own_name(const ast::Expression& expression) {
   if (const auto* chain = std::get_if<ast::NullConditional>(&expression.node)) return own_name(*chain->access);
   const auto* identifier = std::get_if<ast::Identifier>(&expression.node);
   return identifier && !identifier->name.text.starts_with('@') ? &identifier->name : nullptr;
+}
+
+// The same for two spellings of an expression that differ only in layout.
+std::string outline(std::string_view text) {
+  std::string kept;
+  std::ranges::copy_if(text, std::back_inserter(kept),
+                       [](char c) { return (c < 0 || c > ' ') && c != '(' && c != ')'; });
+  return kept;
 }
 
 }  // namespace
@@ -44,6 +55,7 @@ class QueryChecker::Selection {
     ExprPtr having = node_.having ? checker(source_.columns).check(*node_.having, Type::of(Type::kBool)) : nullptr;
     if (having && !grouping_->is_needed()) context_.report(having->span, kHavingWithoutGroups);
     ExprList keys = order ? check_order(*order) : ExprList{};
+    add_hints(reported);
     if (grouping_->is_needed() && first_window_) {
       context_.report(*first_window_, kWindowWithGroups).note("group in one SELECT, and add the window in a second");
     }
@@ -69,22 +81,78 @@ class QueryChecker::Selection {
 
  private:
   ExpressionChecker checker(std::span<const NamedColumn> columns) {
-    return ExpressionChecker(context_, columns, [this](const ast::Aggregate& node, Span span) {
+    ExpressionChecker checker(context_, columns, [this](const ast::Aggregate& node, Span span) {
       if (node.over && !first_window_) first_window_ = span;
       return node.over ? windows_.add(node, span) : grouping_->add(node, span);
     });
+    if (!written_keys_.empty())
+      checker.known_value = [this, columns](const ast::Expression& part) { return as_key(part, columns); };
+    return checker;
+  }
+
+  std::string_view text_of(Span span) const { return context_.diagnostics.sources().text(span); }
+
+  // A key must be recognised as it is written: once checked, `a + b` is no longer a part of `a + b + c` for strings.
+  ExprPtr as_key(const ast::Expression& part, std::span<const NamedColumn> columns) {
+    const auto [begin, end] = written_keys_.equal_range(outline(text_of(part.span)));
+    for (auto key = begin; key != end; ++key) {
+      const size_t reported = context_.diagnostics.count();
+      const ExprPtr value = ExpressionChecker(context_, columns).check(part);
+      context_.diagnostics.truncate(reported);
+      if (!equivalent(*value, *keys_[key->second])) continue;
+      Expr stand_in = *grouping_->stand_in(key->second);
+      stand_in.span = part.span;
+      return make(std::move(stand_in));
+    }
+    return nullptr;
+  }
+
+  // What only the whole SELECT can tell of a name that was not found, or of a function in the wrong clause.
+  void add_hints(size_t first) {
+    for (size_t i = first; i < context_.diagnostics.count(); ++i) {
+      Diagnostic& error = context_.diagnostics[i];
+      const std::string text(text_of(error.span));
+      const auto is_alias = [&](const ast::Select::Item& item) { return item.alias && item.alias->text == text; };
+      const auto qualifies = [&](const std::string& name) {
+        return std::ranges::count(source_.columns, name, &NamedColumn::qualifier) > 0;
+      };
+      const bool is_in_where =
+          node_.where && error.span.begin >= node_.where->span.begin && error.span.end <= node_.where->span.end;
+      const auto* join = std::get_if<ast::Join>(&node_.from->node);
+      std::string hint;
+      if (error.id == "unknown-column" && std::ranges::any_of(node_.items, is_alias)) {
+        hint = "a name given with AS is seen only by ORDER BY and by later queries; repeat its expression here";
+      } else if (error.id == "unknown-column" && error.notes.empty() && join &&
+                 join->kind > ast::Join::Kind::kFullOuter) {
+        hint = "a SEMIJOIN or ANTISEMIJOIN gives the columns of one side only";
+      } else if (error.id == "unknown-name" && qualifies("@" + text)) {
+        hint = "a rowset with no alias qualifies its columns with its '@': write @" + text;
+      } else if (error.id == "rowset-as-value" &&
+                 text_of({error.span.file, error.span.end, error.span.end + 1}) == ".") {
+        hint = "a column is qualified by a rowset of this FROM, and by its alias if it has one";
+      } else if (error.id == "misplaced-aggregate" && is_in_where) {
+        hint = text.find("OVER") == std::string::npos
+                   ? "WHERE sees single rows; filter groups with HAVING"
+                   : "name the window's value in one SELECT, and filter on that name in a second";
+      }
+      if (hint.empty()) continue;
+      error.notes.clear();
+      error.fix_it("").note(hint);
+    }
   }
 
   void check_where_and_keys() {
     ExpressionChecker plain(context_, source_.columns);
     if (node_.where)
       source_.node = context_.plan.filter(source_.node, {plain.check(*node_.where, Type::of(Type::kBool))});
-    ExprList keys;
     for (const ast::ExpressionPtr& key : node_.group_by) {
-      keys.push_back(plain.check(*key));
-      queries_.require_comparable(keys.back()->type, key->span, "GROUP BY");
+      keys_.push_back(plain.check(*key));
+      queries_.require_comparable(keys_.back()->type, key->span, "GROUP BY");
     }
-    grouping_.emplace(queries_, source_, std::move(keys));
+    grouping_.emplace(queries_, source_, keys_);
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      if (grouping_->stand_in(i)) written_keys_.emplace(outline(text_of(node_.group_by[i]->span)), i);
+    }
   }
 
   void add_column(const std::string& name, Span span, const ExprPtr& value) {
@@ -131,6 +199,8 @@ class QueryChecker::Selection {
   Context& context_;
   const ast::Select& node_;
   Rowset source_;
+  ExprList keys_;
+  std::multimap<std::string, size_t> written_keys_;  // The computed ones, by their outlines.
   std::optional<Grouping> grouping_;
   Windows windows_;
   std::optional<Span> first_window_;
@@ -191,6 +261,10 @@ Rowset QueryChecker::sorted(Rowset input, const ExprList& keys, const ast::Order
   plan::Sort sort{{}, row_count(order.offset, "OFFSET"), row_count(order.fetch, "FETCH")};
   for (const ExprPtr& key : keys) {
     if (!require_comparable(key->type, key->span, "ORDER BY")) return {};
+  }
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (std::holds_alternative<ast::Literal>(order.keys[i].value->node) && integer_value(*keys[i]) > 0)
+      context_.report(keys[i]->span, kOrderByNumber);
   }
   plan::Columns ids;
   plan::Node* extended = plan_.extend(input.node, keys, ids);

@@ -12,6 +12,7 @@ constexpr Message kScalarAsRowset{"unknown-rowset", "'{}' is a single value, and
 constexpr Message kColumnType{"column-type", "a column cannot have type '{}'"};
 constexpr Message kNotComparable{"not-comparable", "'{}' cannot be compared, as {} needs"};
 constexpr Message kDuplicateColumn{"duplicate-column", "two columns are named '{}'"};
+constexpr Message kDuplicateAlias{"duplicate-alias", "both sides of this join are named '{}'"};
 constexpr Message kColumnCount{"column-count", "this gives {} column(s), and {} are named"};
 constexpr Message kDeclaredType{"declared-type", "column '{}' has type '{}'"};
 constexpr Message kValuesTypes{"values-types", "the values of column '{}' have no common type"};
@@ -151,6 +152,15 @@ Rowset QueryChecker::check_node(const ast::Join& node, Span span) {
   Rowset left = check(*node.left);
   Rowset right = check(*node.right);
   if (!left || !right) return {};
+  // Columns that can still be told apart by name need no aliases.
+  for (const NamedColumn& column : right.columns) {
+    const auto is_twin = [&](const NamedColumn& other) {
+      return other.name == column.name && other.qualifier == column.qualifier;
+    };
+    if (column.qualifier.empty() || std::ranges::none_of(left.columns, is_twin)) continue;
+    context_.report(node.right->span, kDuplicateAlias, column.qualifier).note("give each side its own name with AS");
+    return {};
+  }
   const std::unordered_set<ColumnId> taken(left.node->columns.begin(), left.node->columns.end());
   if (std::ranges::any_of(right.node->columns, [&](ColumnId id) { return taken.contains(id); }))
     right = with_fresh_ids(right);
@@ -270,7 +280,9 @@ Rowset QueryChecker::apply(const Rowset& input, const ast::Values& node, bool, S
   for (size_t i = 0; i < cells.size(); ++i) {
     const ast::ColumnDefinition& column = node.columns[i];
     TypeRef type = column.type ? checker.type_of(*column.type) : checker.conversions().common_type(cells[i]);
-    if (type == nullptr) context_.report(column.name.span, kValuesTypes, column.name.text);
+    if (type == nullptr) {
+      context_.report(column.name.span, kValuesTypes, column.name.text).note("cast them, as in (int?) null");
+    }
     if (type == nullptr || type->is_error()) return {};
     for (ExprPtr& cell : cells[i]) cell = checker.conversions().implicit(cell, type);
     arrays.push_back(make(Op::kNewArray, Type::collection(Type::kArray, type), span, std::move(cells[i])));

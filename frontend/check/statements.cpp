@@ -17,6 +17,8 @@ constexpr Message kUnknownUsing{"unknown-name", "there is no namespace or type '
 constexpr Message kUnusedUsing{"unknown-namespace", "nothing is declared in '{}'", Severity::kWarning};
 constexpr Message kSetVariable{"set-variable", "a variable cannot be assigned again; DECLARE a new one"};
 constexpr Message kUnknownSetting{"unknown-setting", "'{}' has no effect", Severity::kWarning};
+constexpr Message kUnusedRowset{"unused-rowset", "rowset '{}' reaches no output, so it is not computed",
+                                Severity::kWarning};
 constexpr Message kRaisedError{"raised", "RAISE ERROR: {}"};
 constexpr Message kRaisedWarning{"raised", "RAISE WARNING: {}", Severity::kWarning};
 constexpr Message kNullRaise{"raised", "the message of a RAISE cannot be null"};
@@ -56,7 +58,18 @@ class ScriptChecker {
     check_all(script.statements);
   }
 
-  bool has_open_branches() const { return has_open_branches_; }
+  // Whether the script must be checked again with each IF decided.
+  bool needs_decisions(bool has_errors) const { return has_open_branches_ && (has_errors || branches_clash_); }
+
+  void warn_of_unused_rowsets() {
+    std::vector<plan::Node*> roots = context_.plan.outputs;
+    roots.insert(roots.end(), maybe_read_.begin(), maybe_read_.end());
+    const std::vector<plan::Node*> live = plan::with_inputs(roots);
+    const std::set<const plan::Node*> used(live.begin(), live.end());
+    for (const auto& [name, node] : assigned_) {
+      if (!used.contains(node)) context_.report(name->span, kUnusedRowset, name->text);
+    }
+  }
 
  private:
   ExpressionChecker expressions() { return ExpressionChecker(context_); }
@@ -130,11 +143,13 @@ class ScriptChecker {
   // Settings govern the whole script, so those outside any IF were applied first.
   void check_node(const ast::Set& node, Span) {
     if (depth_ > 0) apply(node);
+    branches_clash_ |= context_.guard != nullptr;
   }
 
   void check_node(const ast::Declare& node, Span) {
     const std::string& name = node.name.text;
     Scope& scope = context_.scope;
+    branches_clash_ |= unmerged_.contains(name);
     if (scope.scalars.contains(name) && node.kind == ast::Declare::Kind::kExternal) return;
     if (scope.scalars.contains(name) || scope.rowsets.contains(name)) {
       return (void)context_.report(node.name.span, kRedeclared, name,
@@ -157,6 +172,7 @@ class ScriptChecker {
       if (context_.scope.scalars.contains(name.text))
         context_.report(name.span, kRedeclared, name.text, " as a single value");
       context_.scope.rowsets[name.text] = rowset;
+      assigned_.emplace_back(&name, rowset.node);
     }
   }
 
@@ -222,6 +238,16 @@ class ScriptChecker {
     return value ? value : make_bool(false, {});
   }
 
+  // A branch that is not taken is not checked, so any rowset whose name it holds counts as read.
+  void skip(const ast::If::Branch& branch) {
+    for (const ast::Statement& statement : branch.statements) {
+      const std::string_view text = context_.diagnostics.sources().text(statement.span);
+      for (const auto& [name, rowset] : context_.scope.rowsets) {
+        if (rowset && text.find(name) != std::string::npos) maybe_read_.push_back(rowset.node);
+      }
+    }
+  }
+
   struct Outcome {
     ExprPtr guard;
     Scope scope;
@@ -240,12 +266,16 @@ class ScriptChecker {
       return guard;
     };
     ++depth_;
+    const ast::If::Branch* certain = nullptr;
     for (const ast::If::Branch& branch : node.branches) {
-      const ExprPtr condition = check_condition(branch);
+      const ExprPtr condition = certain ? make_bool(false, {}) : check_condition(branch);
       if (condition->op == Op::kConstant) {
-        if (integer_value(*condition) == 0) continue;
-        check_all(branch.statements);
-        break;
+        if (integer_value(*condition) == 0) {
+          skip(branch);
+        } else {
+          certain = &branch;
+        }
+        continue;
       }
       has_open_branches_ = true;
       const ExprPtr taken = narrowed(condition);
@@ -255,11 +285,17 @@ class ScriptChecker {
       outcomes.push_back({taken, std::exchange(context_.scope, before)});
       context_.guard = rest;
     }
+    if (certain) check_all(certain->statements);
     --depth_;
     outcomes.push_back({std::exchange(context_.guard, outer), context_.scope});
     if (outcomes.size() == 1) return;
     merge_scalars(outcomes);
     merge_rowsets(outcomes, span);
+    for (const Outcome& outcome : outcomes) {
+      for (const auto& [name, value] : outcome.scope.scalars) {
+        if (!context_.scope.scalars.contains(name)) unmerged_.insert(name);
+      }
+    }
   }
 
   // A name stays visible after END only if every outcome gives it the same type.
@@ -306,6 +342,10 @@ class ScriptChecker {
   Context context_;
   bool decides_branches_;
   bool has_open_branches_ = false;
+  bool branches_clash_ = false;
+  std::set<std::string> unmerged_;  // Variables that only some branches of an IF declared.
+  std::vector<std::pair<const ast::Name*, const plan::Node*>> assigned_;
+  std::vector<plan::Node*> maybe_read_;
   int depth_ = 0;
 };
 
@@ -320,7 +360,9 @@ std::unique_ptr<plan::Plan> check_script(const ast::Script& script, const Librar
     auto plan = std::make_unique<plan::Plan>();
     ScriptChecker checker({diagnostics, library, environment, *plan, parameters}, decides_branches);
     checker.check(script);
-    if (!checker.has_open_branches() || !diagnostics.has_errors(reported)) return plan;
+    if (checker.needs_decisions(diagnostics.has_errors(reported))) continue;
+    if (!diagnostics.has_errors(reported)) checker.warn_of_unused_rowsets();
+    return plan;
   }
 }
 

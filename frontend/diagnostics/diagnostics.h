@@ -56,6 +56,7 @@ class Diagnostics {
   size_t count() const { return all_.size(); }
   void truncate(size_t count) { all_.resize(count); }
 
+  Diagnostic& operator[](size_t index) { return all_[index]; }
   bool has_errors(size_t since = 0) const;
   const std::deque<Diagnostic>& all() const { return all_; }
   const Sources& sources() const { return sources_; }

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <map>
 
 #include "frontend/plan/explain.h"
 #include "stdlib/numbers/decimal.h"
@@ -24,7 +25,13 @@ std::string describe_constant(TypeRef type, const Constant& constant) {
     case Type::kDouble: return fmt::format("{}", std::bit_cast<double>(word));
     case Type::kDecimal:
       return std::string(text, write_decimal(text, {static_cast<int64_t>(word), constant.words[1]})) + "m";
-    case Type::kDateTime: return {text, write_round_trip(text, {word})};
+    case Type::kDateTime: {
+      std::string time(text, write_round_trip(text, {word}));
+      for (const std::string_view zeros : {".0000000", "T00:00:00"}) {
+        if (time.ends_with(zeros)) time.resize(time.size() - zeros.size());
+      }
+      return time;
+    }
     default: break;
   }
   const std::optional<int64_t> number =
@@ -47,7 +54,7 @@ class Describer {
         return plan_.variables[node.id].name == "IF" ? "its branch is taken" : plan_.variables[node.id].name;
       case Op::kLocal: return fmt::format("_{}", node.id);
       case Op::kNegate: return "-" + operand(0);
-      case Op::kNot: return "!" + operand(0);
+      case Op::kNot: return negation(*node.operands[0]);
       case Op::kComplement: return "~" + operand(0);
       case Op::kBinary: return infix(spelling(node.binary));
       case Op::kEqual: return infix("==");
@@ -64,15 +71,32 @@ class Describer {
       case Op::kBlock: return "{ " + list(node, 0, "; ") + " }";
       case Op::kLambda:
         return (node.locals.empty() ? "()" : fmt::format("_{}", node.locals[0].id)) + " => " + operand(0);
-      case Op::kCall: return call(node);
+      case Op::kCall: return symbol_of(node).empty() ? call(node) : infix(symbol_of(node));
       default: return node.operands.empty() ? "..." : text(*node.operands[0]);
     }
   }
 
  private:
+  std::string negation(const Expr& test) {
+    if (test.op == Op::kIsNull) return nested(*test.operands[0]) + " != null";
+    if (test.op == Op::kEqual) return nested(*test.operands[0]) + " != " + nested(*test.operands[1]);
+    return "!" + nested(test);
+  }
+
+  // The symbol of a library's binary operator, or nothing.
+  static std::string_view symbol_of(const Expr& node) {
+    static const std::map<std::string_view, std::string_view> kSymbols = {
+        {"op_Addition", "+"},         {"op_Subtraction", "-"}, {"op_Multiply", "*"},
+        {"op_Division", "/"},         {"op_Modulus", "%"},     {"op_LessThan", "<"},
+        {"op_LessThanOrEqual", "<="}, {"op_GreaterThan", ">"}, {"op_GreaterThanOrEqual", ">="},
+        {"op_Equality", "=="},        {"op_Inequality", "!="}};
+    const auto found = node.op == Op::kCall ? kSymbols.find(node.callee.member->name) : kSymbols.end();
+    return found == kSymbols.end() ? "" : found->second;
+  }
+
   std::string nested(const Expr& node) {
-    const bool is_loose =
-        (node.op >= Op::kBinary && node.op <= Op::kConditional) || node.op == Op::kIsNull || node.op == Op::kConcat;
+    const bool is_loose = (node.op >= Op::kBinary && node.op <= Op::kConditional) || node.op == Op::kIsNull ||
+                          node.op == Op::kConcat || !symbol_of(node).empty();
     return is_loose ? "(" + text(node) + ")" : text(node);
   }
 

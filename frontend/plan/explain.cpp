@@ -26,9 +26,13 @@ std::string labelled(std::string_view label, const std::string& text) {
 class Explainer {
  public:
   Explainer(const Plan& plan, const Sources& sources)
-      : plan_(plan), sources_(sources), live_(plan.live_nodes()), consumers_(consumers_of(live_)) {
+      : plan_{.columns = plan.columns, .variables = plan.variables},
+        sources_(sources),
+        live_(plan.live_nodes()),
+        consumers_(consumers_of(live_)) {
     for (const Node* node : live_) {
       if (starts_pipeline(*node)) numbers_.emplace(node, numbers_.size() + 1);
+      name_columns(*node);
     }
   }
 
@@ -42,6 +46,43 @@ class Explainer {
   }
 
  private:
+  // A column that the script did not name goes by what it holds, where that is short.
+  void name_by(ColumnId column, const std::string& description) {
+    constexpr size_t kLongestName = 60;
+    if (plan_.columns[column].name.empty() && description.size() <= kLongestName)
+      plan_.columns[column].name = description;
+  }
+
+  void name_columns(const Node& node) {
+    if (const auto* project = node.as<Project>()) {
+      for (size_t i = 0; i < node.columns.size(); ++i) name_by(node.columns[i], enclosed(project->values[i]));
+    } else if (const auto* aggregate = node.as<Aggregate>()) {
+      for (const FoldCall& call : aggregate->calls) name_by(call.result, fold(call));
+    } else if (const auto* window = node.as<Window>()) {
+      for (const WindowCall& call : window->calls) name_by(call.result, function(call));
+    }
+  }
+
+  std::string enclosed(const ExprPtr& value) const {
+    const std::string plain = text(value);
+    return value->op == Op::kColumn || plain.find(' ') == std::string::npos ? plain : "(" + plain + ")";
+  }
+
+  std::string defined(ColumnId column, const std::string& description) const {
+    return name(column) == description ? description : name(column) + " = " + description;
+  }
+
+  std::string function(const WindowCall& call) const {
+    constexpr std::string_view kPlaces[] = {"row_number", "rank", "dense_rank", "last_tie", "row_count"};
+    if (const auto* place = std::get_if<Place>(&call.function))
+      return std::string(kPlaces[static_cast<size_t>(*place)]);
+    if (const auto* lookup = std::get_if<WindowCall::Lookup>(&call.function))
+      return name(lookup->column) + "[" + text(lookup->row_number) + "]";
+    const auto& [folded, frame] = std::get<WindowCall::Framed>(call.function);
+    return fmt::format("{}[{}..{}]", fold(folded), frame.first ? std::to_string(*frame.first) : "first",
+                       frame.last ? std::to_string(*frame.last) : "last");
+  }
+
   void add_line(const Node& node, size_t depth, const std::string& line) {
     if (!line.empty())
       text_ +=
@@ -51,8 +92,9 @@ class Explainer {
   void add_fused(const Node& node, size_t depth) {
     add_line(node, depth, std::visit([&](const auto& op) { return line(node, op); }, node.op));
     const std::vector<Edge>& edges = consumers_[&node];
+    size_t branch = 0;
     for (const Edge& edge : edges) {
-      if (edges.size() > 1) add_line(*edge.consumer, depth, "each row also goes to:");
+      if (edges.size() > 1) add_line(*edge.consumer, depth, fmt::format("reader {} of {}:", ++branch, edges.size()));
       const size_t inner = depth + (edges.size() > 1 ? 1 : 0);
       if (!starts_pipeline(*edge.consumer)) {
         add_fused(*edge.consumer, inner);
@@ -76,8 +118,7 @@ class Explainer {
   }
   std::string fold(const FoldCall& call) const {
     constexpr std::string_view kNames[] = {"count", "sum", "min", "max", "squares", "any", "collect"};
-    return fmt::format("{} = {}({}){}", name(call.result), kNames[static_cast<size_t>(call.fold)],
-                       call.argument ? name(*call.argument) : "*",
+    return fmt::format("{}({}{})", kNames[static_cast<size_t>(call.fold)], call.argument ? name(*call.argument) : "*",
                        call.condition ? " where " + name(*call.condition) : "");
   }
 
@@ -102,7 +143,7 @@ class Explainer {
     size_t next = 0;
     return labelled("compute ", joined(project.values, [&](const ExprPtr& value) {
                       const std::string column = name(node.columns[next++]);
-                      return column == text(value) ? "" : column + " = " + text(value);
+                      return column == text(value) || column == enclosed(value) ? "" : column + " = " + text(value);
                     }));
   }
   std::string line(const Node&, const Explode& explode) const {
@@ -112,7 +153,8 @@ class Explainer {
   }
   std::string line(const Node&, const Aggregate& aggregate) const {
     return "aggregate" + labelled(" by ", names(aggregate.keys)) +
-           labelled(": ", joined(aggregate.calls, [&](const FoldCall& call) { return fold(call); }));
+           labelled(": ",
+                    joined(aggregate.calls, [&](const FoldCall& call) { return defined(call.result, fold(call)); }));
   }
   std::string line(const Node&, const Join& join) const {
     constexpr std::string_view kKinds[] = {"inner",     "left outer", "right outer", "full outer",
@@ -129,10 +171,10 @@ class Explainer {
            labelled(", after skipping ", text(sort.offset));
   }
   std::string line(const Node&, const Window& window) const {
-    return fmt::format("window{}{}{}: {}", labelled(" over ", names(window.partition)),
-                       labelled(" ordered by ", order(window.order)),
-                       labelled(", keeping of each partition the top ", text(window.limit)),
-                       joined(window.calls, [&](const WindowCall& call) { return name(call.result); }));
+    return fmt::format(
+        "window{}{}{}: {}", labelled(" over ", names(window.partition)), labelled(" ordered by ", order(window.order)),
+        labelled(", keeping of each partition the top ", text(window.limit)),
+        joined(window.calls, [&](const WindowCall& call) { return defined(call.result, function(call)); }));
   }
   static std::string line(const Node& node, const Union&) {
     return fmt::format("union of {} inputs", node.inputs.size());
@@ -141,7 +183,7 @@ class Explainer {
     return "write " + text(output.path) + ": " + names(output.fields);
   }
 
-  const Plan& plan_;
+  Plan plan_;  // Names only.
   const Sources& sources_;
   std::vector<Node*> live_;
   Consumers consumers_;

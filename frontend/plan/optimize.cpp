@@ -8,21 +8,28 @@ namespace {
 
 // An input is opened only if some taken branch of an IF reads it.
 void enable_scans(Plan& plan) {
-  // For each node, the guards of which one must hold for it to be needed; kAlways if it is needed anyway.
+  // For each node, the variables of which one must hold for it to be needed; kAlways if it is needed anyway.
   constexpr uint32_t kAlways = UINT32_MAX;
   std::unordered_map<const Node*, std::set<uint32_t>> guards;
   for (const std::vector<Node*> live = plan.live_nodes(); Node * node : std::views::reverse(live)) {
-    std::set<uint32_t> own = guards[node];
-    if (const auto* output = node->as<Output>()) own = {output->enabled ? output->enabled->id : kAlways};
-    if (const auto* filter = node->as<Filter>(); filter && filter->predicates[0]->op == Op::kVariable) {
-      if (own.contains(kAlways)) own = {filter->predicates[0]->id};
-    }
-    for (const Node* input : node->inputs) guards[input].insert(own.begin(), own.end());
-    if (auto* scan = node->as<Scan>(); scan && !own.contains(kAlways)) {
+    std::set<uint32_t> own = std::move(guards[node]);
+    const auto any_holds = [&] {
       ExprList terms;
       for (uint32_t guard : own) terms.push_back(make(Op::kVariable, Type::of(Type::kBool), node->span, {}, guard));
-      scan->enabled = make_chain(Op::kOr, terms);
+      return make_chain(Op::kOr, terms);
+    };
+    if (const auto* output = node->as<Output>()) own = {output->enabled ? output->enabled->id : kAlways};
+    if (const auto* filter = node->as<Filter>(); filter && filter->predicates[0]->op == Op::kVariable) {
+      const ExprPtr& gate = filter->predicates[0];
+      if (own.contains(kAlways) || own.contains(gate->id)) {
+        own = {gate->id};
+      } else {
+        plan.variables.push_back({"IF", make_test(Op::kAnd, {any_holds(), gate})});
+        own = {static_cast<uint32_t>(plan.variables.size() - 1)};
+      }
     }
+    for (const Node* input : node->inputs) guards[input].insert(own.begin(), own.end());
+    if (auto* scan = node->as<Scan>(); scan && !own.contains(kAlways)) scan->enabled = any_holds();
   }
 }
 
@@ -64,7 +71,52 @@ void remove_idle_nodes(Plan& plan) {
   }
 }
 
+// The union that `node` is, or only renames, if nothing else reads it; `columns` become that union's.
+Node* lone_union(Node* node, Columns& columns, Consumers& consumers) {
+  for (; consumers[node].size() == 1; node = node->inputs[0]) {
+    if (node->as<Union>()) return node;
+    const Project* project = node->as<Project>();
+    if (!project) break;
+    for (ColumnId& column : columns) {
+      const ExprPtr& value = project->values[position_of(column, node->columns)];
+      if (value->op != Op::kColumn) return nullptr;
+      column = value->id;
+    }
+  }
+  return nullptr;
+}
+
+// A rowset that grows by `@all = SELECT * FROM @all UNION ALL ...` then copies each row once, not once for each step.
+void merge_unions(Plan& plan) {
+  const std::vector<Node*> live = plan.live_nodes();
+  Consumers consumers = consumers_of(live);
+  for (Node* node : std::views::reverse(live)) {
+    Union* outer = node->as<Union>();
+    for (size_t i = 0; outer && i < node->inputs.size();) {
+      Columns columns = outer->sources[i];
+      Node* inner = lone_union(node->inputs[i], columns, consumers);
+      if (!inner) {
+        ++i;
+        continue;
+      }
+      std::vector<Columns> sources;
+      for (const Columns& source : inner->as<Union>()->sources) {
+        sources.emplace_back();
+        for (ColumnId column : columns) sources.back().push_back(source[position_of(column, inner->columns)]);
+      }
+      const auto place = static_cast<ptrdiff_t>(i);
+      outer->sources.insert(outer->sources.erase(outer->sources.begin() + place), sources.begin(), sources.end());
+      node->inputs.insert(node->inputs.erase(node->inputs.begin() + place), inner->inputs.begin(), inner->inputs.end());
+      inner->inputs.clear();
+    }
+  }
+}
+
 }  // namespace
+
+size_t position_of(ColumnId column, const Columns& columns) {
+  return static_cast<size_t>(std::ranges::find(columns, column) - columns.begin());
+}
 
 bool reads_only(const Expr& expression, const Columns& columns) {
   return !any_node(expression,
@@ -83,6 +135,7 @@ void optimize(Plan& plan, Environment& environment, bool rewrites) {
   enable_scans(plan);
   if (rewrites) {
     fold_predicates(plan, environment);
+    merge_unions(plan);
     push_filters(plan);
     order_joins(plan, environment);
   }

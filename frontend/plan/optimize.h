@@ -20,6 +20,7 @@ void prune_columns(Plan& plan);
 inline bool is_safe(const ExprPtr& expression) { return !can_throw(*expression) && is_pure(*expression); }
 
 // Whether every column that `expression` reads is one of `columns`.
+size_t position_of(ColumnId column, const Columns& columns);
 bool reads_only(const Expr& expression, const Columns& columns);
 
 // Makes a key of a condition that equates the two sides. Returns whether the key stands for the whole condition.

@@ -90,12 +90,14 @@ Node* Plan::narrow(Node* input, const Columns& kept) {
   return add(std::move(project), {input}, std::move(distinct), input->span);
 }
 
-std::vector<Node*> Plan::live_nodes() const {
+std::vector<Node*> with_inputs(const std::vector<Node*>& nodes) {
   std::unordered_set<const Node*> seen;
   std::vector<Node*> order;
-  for (Node* output : outputs) add_live(output, seen, order);
+  for (Node* node : nodes) add_live(node, seen, order);
   return order;
 }
+
+std::vector<Node*> Plan::live_nodes() const { return with_inputs(outputs); }
 
 ExprList Plan::roots() const {
   ExprList all;

@@ -237,6 +237,9 @@ struct Plan {
   ExprList roots() const;
 };
 
+// These nodes and all that they depend on, each after its inputs.
+std::vector<Node*> with_inputs(const std::vector<Node*>& nodes);
+
 // Without repeats, in the order of first appearance.
 Columns unique(const Columns& columns);
 Columns concat(Columns left, const Columns& right);

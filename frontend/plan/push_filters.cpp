@@ -42,7 +42,7 @@ ExprPtr simplify(const ExprPtr& expression) {
 ExprPtr substitute(const ExprPtr& predicate, const Columns& columns, const std::function<ExprPtr(size_t)>& value_at) {
   return simplify(rewrite(predicate, [&](const ExprPtr& part) -> ExprPtr {
     if (part->op != Op::kColumn) return nullptr;
-    return value_at(static_cast<size_t>(std::ranges::find(columns, part->id) - columns.begin()));
+    return value_at(position_of(part->id, columns));
   }));
 }
 

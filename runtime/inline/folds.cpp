@@ -43,8 +43,10 @@ struct OwnedBytes {
   char* data;
   size_t size;
   size_t capacity;
+  char* spare;  // The buffer, while `data` is null to say that there is no value.
 
   void append(String bytes, Arena& arena) {
+    if (data == nullptr) data = spare;
     if (data == nullptr || size + bytes.size > capacity) {
       const size_t wanted = size + bytes.size > 2 * capacity ? size + bytes.size : 2 * capacity;
       data = arena.reallocate(data, size, wanted);
@@ -67,8 +69,7 @@ USQL_INLINE inline bool is_better(FoldKind kind, int32_t order) {
 // A word-sized MIN is kept as the MAX of inverted words, so that zero is the empty state of both.
 USQL_INLINE inline void raise_word(void* state, uint64_t word) { store(state, std::max(load<uint64_t>(state), word)); }
 
-USQL_INLINE inline void add_extreme(FoldKind kind, ScalarType type, void* state, const void* value, Arena* arena,
-                                    bool is_shared) {
+USQL_INLINE inline void add_extreme(FoldKind kind, ScalarType type, void* state, const void* value, Arena* arena) {
   if (is_word_sized(type)) {
     const uint64_t word = type == ScalarType::kDateTime ? std::rotl(load<uint64_t>(value), 2) : order_word(type, value);
     raise_word(state, kind == FoldKind::kMin ? ~word : word);
@@ -84,7 +85,7 @@ USQL_INLINE inline void add_extreme(FoldKind kind, ScalarType type, void* state,
   } else {
     auto& best = as<OwnedBytes>(state);
     if (best.data != nullptr && !is_better(kind, compare_ordinal(load<String>(value), {best.data, best.size}))) return;
-    best = {is_shared ? nullptr : best.data, 0, is_shared ? 0 : best.capacity};
+    best.size = 0;
     best.append(load<String>(value), *arena);
   }
 }
@@ -126,21 +127,24 @@ USQL_INLINE inline void store_sum(ScalarType type, const void* state, void* resu
 
 }  // namespace
 
-USQL_INLINE void usql_fold_add(FoldKind kind, ScalarType type, void* state, const void* value, Arena* arena,
-                               bool is_shared) {
+USQL_INLINE void usql_fold_add(FoldKind kind, ScalarType type, void* state, const void* value, Arena* arena) {
   if (kind == FoldKind::kSum) return add_sum(type, state, value);
   if (kind == FoldKind::kSquares) return as<Squares>(state).merge({1, load<double>(value), 0});
   if (kind == FoldKind::kCollect) return as<OwnedBytes>(state).append(load<String>(value), *arena);
-  add_extreme(kind, type, state, value, arena, is_shared);
+  add_extreme(kind, type, state, value, arena);
 }
 
-USQL_INLINE void usql_fold_merge(FoldKind kind, ScalarType type, void* state, const void* other, Arena* arena,
-                                 bool is_shared) {
+USQL_INLINE void usql_fold_merge(FoldKind kind, ScalarType type, void* state, const void* other, Arena* arena) {
   if (kind == FoldKind::kSum) return merge_sum(type, state, other);
   if (kind == FoldKind::kSquares) return as<Squares>(state).merge(load<Squares>(other));
   if (is_word_sized(type)) return raise_word(state, load<uint64_t>(other));
   const bool is_empty = has_bytes(type) ? load<String>(other).is_null() : !load<Nullable<Guid>>(other).has_value;
-  if (!is_empty) add_extreme(kind, type, state, other, arena, is_shared);
+  if (!is_empty) add_extreme(kind, type, state, other, arena);
+}
+
+USQL_INLINE void usql_fold_forget_bytes(void* state) {
+  auto& bytes = as<OwnedBytes>(state);
+  bytes = {nullptr, 0, bytes.capacity, bytes.data != nullptr ? bytes.data : bytes.spare};
 }
 
 USQL_INLINE void usql_fold_result(FoldKind kind, ScalarType type, const void* state, void* result) {
