@@ -20,4 +20,5 @@ add_subdirectory(fuzz)
 
 # pyarrow, DuckDB and Polars are installed on first use. Status 77 says that they cannot be.
 add_test(NAME parquet_interop COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/interop/parquet_test.py --usqlc $<TARGET_FILE:usqlc>)
-set_tests_properties(parquet_interop PROPERTIES SKIP_RETURN_CODE 77 LABELS interop)
+add_test(NAME queries_differential COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/differential/queries.py $<TARGET_FILE:usqlc>)
+set_tests_properties(parquet_interop queries_differential PROPERTIES SKIP_RETURN_CODE 77 LABELS interop)

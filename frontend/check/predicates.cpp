@@ -20,7 +20,7 @@ ExprPtr ExpressionChecker::check_node(const ast::In& node, Span span) {
   if (failed(subject) || std::ranges::any_of(items, failed)) return make_error(span);
 
   TypeRef type = subject->type;
-  const bool is_table = items.size() > kLongestChain && (type->core()->is_integer() || type->kind == Type::kString) &&
+  const bool is_table = items.size() > kLongestChain && (type->core()->is_number() || type->kind == Type::kString) &&
                         std::ranges::all_of(items, [&](const ExprPtr& item) {
                           return item->op == Op::kConstant && conversions_.try_implicit(item, type);
                         });

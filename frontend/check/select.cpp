@@ -122,9 +122,8 @@ class QueryChecker::Selection {
       std::string hint;
       if (error.id == "unknown-column" && std::ranges::any_of(node_.items, is_alias)) {
         hint = "a name given with AS is seen only by ORDER BY and by later queries; repeat its expression here";
-      } else if (error.id == "unknown-column" && error.notes.empty() && join &&
-                 join->kind > ast::Join::Kind::kFullOuter) {
-        hint = "a SEMIJOIN or ANTISEMIJOIN gives the columns of one side only";
+      } else if (error.id == "unknown-column" && join && join->kind > ast::Join::Kind::kFullOuter) {
+        error.note("a SEMIJOIN or ANTISEMIJOIN gives the columns of one side only");
       } else if (error.id == "unknown-name" && qualifies("@" + text)) {
         hint = "a rowset with no alias qualifies its columns with its '@': write @" + text;
       } else if (error.id == "rowset-as-value" &&

@@ -15,7 +15,6 @@ constexpr Message kRedeclared{"redeclared", "'{}' is already declared{}"};
 constexpr Message kUntypedVariable{"untyped-variable", "the type of '{}' cannot be inferred from null"};
 constexpr Message kUnknownUsing{"unknown-name", "there is no namespace or type '{}'"};
 constexpr Message kUnusedUsing{"unknown-namespace", "nothing is declared in '{}'", Severity::kWarning};
-constexpr Message kSetVariable{"set-variable", "a variable cannot be assigned again; DECLARE a new one"};
 constexpr Message kUnknownSetting{"unknown-setting", "'{}' has no effect", Severity::kWarning};
 constexpr Message kUnusedRowset{"unused-rowset", "rowset '{}' reaches no output, so it is not computed",
                                 Severity::kWarning};
@@ -120,7 +119,6 @@ class ScriptChecker {
         "filesetv2dot5", "asynccompilerstoreaccess", "inputfilegrouping", "enableparquetudos",
         "gzipoutput",    "datapartitionedoutput",    "diagnostics"};
     const std::string name = lower_case(node.name.text);
-    if (!name.starts_with("@@")) return (void)context_.report(node.name.span, kSetVariable);
     if (name == "@@diagnostics") return;
     if (name != "@@featurepreviews" && name != "@@internaldebug")
       return (void)context_.report(node.name.span, kUnknownSetting, node.name.text);

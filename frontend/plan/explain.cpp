@@ -47,15 +47,19 @@ class Explainer {
 
  private:
   // A column that the script did not name goes by what it holds, where that is short.
-  void name_by(ColumnId column, const std::string& description) {
+  bool name_by(ColumnId column, const std::string& description) {
     constexpr size_t kLongestName = 60;
-    if (plan_.columns[column].name.empty() && description.size() <= kLongestName)
-      plan_.columns[column].name = description;
+    if (!plan_.columns[column].name.empty() || description.size() > kLongestName) return false;
+    plan_.columns[column].name = description;
+    return true;
   }
 
   void name_columns(const Node& node) {
     if (const auto* project = node.as<Project>()) {
-      for (size_t i = 0; i < node.columns.size(); ++i) name_by(node.columns[i], enclosed(project->values[i]));
+      for (size_t i = 0; i < node.columns.size(); ++i) {
+        if (name_by(node.columns[i], enclosed(project->values[i])))
+          computed_[node.columns[i]] = text(project->values[i]);
+      }
     } else if (const auto* aggregate = node.as<Aggregate>()) {
       for (const FoldCall& call : aggregate->calls) name_by(call.result, fold(call));
     } else if (const auto* window = node.as<Window>()) {
@@ -67,6 +71,8 @@ class Explainer {
     const std::string plain = text(value);
     return value->op == Op::kColumn || plain.find(' ') == std::string::npos ? plain : "(" + plain + ")";
   }
+
+  std::string bare(ColumnId column) const { return computed_.contains(column) ? computed_.at(column) : name(column); }
 
   std::string defined(ColumnId column, const std::string& description) const {
     return name(column) == description ? description : name(column) + " = " + description;
@@ -118,7 +124,7 @@ class Explainer {
   }
   std::string fold(const FoldCall& call) const {
     constexpr std::string_view kNames[] = {"count", "sum", "min", "max", "squares", "any", "collect"};
-    return fmt::format("{}({}{})", kNames[static_cast<size_t>(call.fold)], call.argument ? name(*call.argument) : "*",
+    return fmt::format("{}({}{})", kNames[static_cast<size_t>(call.fold)], call.argument ? bare(*call.argument) : "*",
                        call.condition ? " where " + name(*call.condition) : "");
   }
 
@@ -188,6 +194,7 @@ class Explainer {
   std::vector<Node*> live_;
   Consumers consumers_;
   std::unordered_map<const Node*, size_t> numbers_;
+  std::unordered_map<ColumnId, std::string> computed_;  // Their names without parentheses.
   std::string text_;
 };
 

@@ -4,9 +4,7 @@
 import argparse
 import datetime
 import decimal
-import os
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,11 +13,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[2] / "tools/benchmarks"))
 import peers  # noqa: E402
 
-if Path(sys.executable).resolve() != peers.PYTHON.resolve():
-    if not peers.DUCKDB.exists() and not shutil.which("micromamba"):
-        sys.exit(77)
-    peers.install_python_peers()
-    os.execv(peers.PYTHON, [str(peers.PYTHON), *sys.argv])
+peers.enter_python()
 
 import duckdb  # type: ignore  # noqa: E402
 import polars  # type: ignore  # noqa: E402

@@ -32,6 +32,16 @@ def install_python_peers() -> None:
                   "python=3.12", "duckdb-cli=1.5", "python-duckdb=1.5", "polars=1.44", "pyarrow")
 
 
+def enter_python() -> None:
+    """Starts this program again under the peers' Python. Status 77 says that it cannot be installed."""
+    if Path(sys.executable).resolve() == PYTHON.resolve():
+        return
+    if not DUCKDB.exists() and not shutil.which("micromamba"):
+        sys.exit(77)
+    install_python_peers()
+    os.execv(PYTHON, [str(PYTHON), *sys.argv])
+
+
 def install_peers() -> None:
     install_python_peers()
     if not (CACHE / "node_modules/chdb").exists():
