@@ -10,6 +10,7 @@
 #include "stdlib/collections/totals.h"
 #include "stdlib/collections/tuples.h"
 #include "stdlib/core/intrinsics.h"
+#include "stdlib/core/reflection.h"
 #include "stdlib/core/type_ops.h"
 #include "stdlib/misc/bit_converter.h"
 #include "stdlib/misc/guid.h"

@@ -1,4 +1,5 @@
 // Calls of library members and code-behind, through the thunks that frontend/cxx/declarations.h describes.
+#include <algorithm>
 #include <stdexcept>
 
 #include "codegen/expressions/emitter.h"
@@ -57,12 +58,14 @@ ir::Value Emitter::argument(const Expr& call, size_t index, Passing passing) {
   // Bytes must be padded, which the stack is not.
   const bool on_stack = passing == Passing::kParams && operand->op == Op::kNewArray && !operand->type->is_bytes() &&
                         !should_hoist(operand);
+  // A table that is only looked at can be shared, whatever else the expression changes.
+  const bool is_only_read = passing == Passing::kSelf && !call.callee.member->is_impure &&
+                            (call.type->is_value_type() || call.type->kind == Type::kString) &&
+                            !call.callee.has(Passing::kOut) && frame_.unit.traits(operand).is_invariant() &&
+                            std::ranges::none_of(call.operands, [](const ExprPtr& each) { return each->type->kind == Type::kFunc; });
+  const bool shared_before = std::exchange(may_share_, may_share_ || is_only_read);
   const Datum value = on_stack ? new_array(*operand, true) : emit(operand);
-  if (passing == Passing::kSelf && value.type->accepts_null()) {
-    frame_.fail_if(value.is_null(),
-                   call.callee.member->name == "GetEnumerator" ? rt::Fault::kNullArgument : rt::Fault::kNullReference,
-                   call.span);
-  }
+  may_share_ = shared_before;
   return value.spill();
 }
 
@@ -71,7 +74,15 @@ Datum Emitter::call_with(const Expr& node, ir::Value yield) {
   for (const cxx::Parameter& parameter : node.callee.member->parameters) {
     if (is_operand(parameter)) passings.push_back(parameter.passing);
   }
-  return call_thunk(node.callee, &node, [&](size_t index) { return argument(node, index, passings[index]); }, yield);
+  std::vector<ir::Value> arguments;
+  for (size_t i = 0; i < node.operands.size(); ++i) arguments.push_back(argument(node, i, passings[i]));
+  // C# evaluates the arguments before it looks at the object.
+  if (node.callee.needs_object() && node.operands[0]->type->accepts_null()) {
+    frame_.fail_if(load(b_, node.operands[0]->type, arguments[0]).is_null(),
+                   node.callee.member->name == "GetEnumerator" ? rt::Fault::kNullArgument : rt::Fault::kNullReference,
+                   node.span);
+  }
+  return call_thunk(node.callee, &node, [&](size_t index) { return arguments[index]; }, yield);
 }
 
 Datum Emitter::call(const ExprPtr& expression) {

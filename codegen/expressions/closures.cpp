@@ -18,7 +18,7 @@ Datum Emitter::closure(const ExprPtr& expression, ir::Type result, size_t pointe
   for (size_t i = 0; i < captures.size(); ++i) b_.store(record + sizeof(void*) * i, captures[i]);
 
   const bool is_cold = b_.heat() == ir::Heat::kCold;
-  ir::Symbol& function = frame_.unit.closures[{expression, is_cold}];
+  ir::Symbol& function = frame_.unit.closures[{expression, is_cold, may_share_}];
   if (!function.address) {
     function = b_.module().define("usql.closure", is_cold ? ir::Heat::kCold : ir::Heat::kInlined, result,
                                   std::vector(1 + pointers, ir::Type::kPtr), [&](ir::Builder& b) {

@@ -194,9 +194,10 @@ Datum Emitter::emit_node(const ExprPtr& expression) {
       b_.return_();
       break;
     case Op::kThrow: {
-      const ir::Value message = operand(0).spill();
-      frame_.set_site(node.span);
-      b_.call(USQL_HELPER(usql_throw), b_.module().text(*node.constant.text), message);
+      if (const Datum message = operand(0); node.constant.text) {
+        frame_.set_site(node.span);
+        b_.call(USQL_HELPER(usql_throw), b_.module().text(*node.constant.text), message.spill());
+      }
       b_.unreachable();
       break;
     }

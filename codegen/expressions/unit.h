@@ -54,7 +54,7 @@ class Unit {
   const Library& library;
   const ThunkNamer user_thunk;
   // Each is generated once, however often its expression is emitted: a closure, or a constant and its place in locals.
-  std::map<std::pair<ExprPtr, bool>, ir::Symbol> closures;
+  std::map<std::tuple<ExprPtr, bool, bool>, ir::Symbol> closures;
   std::map<ExprPtr, std::pair<ir::Symbol, uint64_t>> hoisted;
 
  private:

@@ -9,6 +9,8 @@ namespace {
 constexpr Message kNotAssignable{"not-assignable", "this cannot be assigned to"};
 constexpr Message kUntypedLocal{"untyped-local", "the type of '{}' cannot be inferred"};
 constexpr Message kStrayJump{"stray-jump", "there is no loop here to leave or continue"};
+constexpr Message kStaleQuery{"not-supported", "usqlc has already run the query '{}', which would not see this change; end it with ToList()"};
+constexpr Message kStrayThrow{"stray-jump", "'throw;' may stand only inside a 'catch'"};
 constexpr Message kNotEnumerable{"not-enumerable", "'{}' is not a collection"};
 
 TypeRef nothing() { return Type::of(Type::kVoid); }
@@ -26,6 +28,15 @@ ExprPtr make_store(const ExprPtr& target, const ExprPtr& value) {
 ExprPtr make_branch(const ExprPtr& condition, const ExprPtr& then, const ExprPtr& otherwise = nullptr) {
   return make(Op::kConditional, nothing(), condition->span,
               {condition, then, otherwise ? otherwise : make_steps({}, condition->span)});
+}
+
+// The locals that the lambdas of a lazy query read.
+std::vector<Local> captures_of(const ExprPtr& query) {
+  if (query->op == Op::kLambda) return free_locals(*query);
+  std::vector<Local> locals;
+  if (query->op != Op::kRetype && (query->op != Op::kCall || !query->callee.is_iterator())) return locals;
+  for (const ExprPtr& operand : query->operands) std::ranges::copy(captures_of(operand), std::back_inserter(locals));
+  return locals;
 }
 
 std::string exception_name(const ast::Type& type) { return type.name.substr(type.name.rfind('.') + 1); }
@@ -84,6 +95,9 @@ ExprPtr ExpressionChecker::check_node(const ast::Assignment& node, Span span) {
   }
   const ExprPtr target = value(*node.target);
   if (target->op != Op::kLocal && !failed(target)) return context_.fail(node.target->span, kNotAssignable);
+  for (const NamedLocal& query : locals_) {
+    if (std::ranges::count(query.captures, target->id, &Local::id)) return context_.fail(span, kStaleQuery, query.name);
+  }
   return assign(node, target, [&](const ExprPtr& next) { return make_store(target, next); }, span);
 }
 
@@ -101,7 +115,9 @@ ExprPtr ExpressionChecker::check_statement(const ast::LocalDeclaration& node, Sp
     const bool is_typed = initial && initial->type->kind != Type::kNull && initial->type->kind != Type::kVoid;
     type = is_typed ? initial->type : context_.fail(span, kUntypedLocal, node.name.text)->type;
   }
-  return make_store(declare_local(node.name, type), initial ? initial : make_default(type, span));
+  const ExprPtr local = declare_local(node.name, type);
+  if (initial && type->kind == Type::kSequence) locals_.back().captures = captures_of(initial);
+  return make_store(local, initial ? initial : make_default(type, span));
 }
 
 ExprPtr ExpressionChecker::check_statement(const ast::Evaluate& node, Span) { return value(*node.value); }
@@ -197,7 +213,8 @@ ExprPtr ExpressionChecker::check_statement(const ast::Jump& node, Span span) {
   }
   const auto* made = node.value ? std::get_if<ast::New>(&node.value->node) : nullptr;
   if (!made || !made->type || !made->type->name.ends_with("Exception")) {
-    return context_.fail(span, kNotSupported, "'throw' of anything but a new exception");
+    const ExprPtr exception = node.value ? value_as(*node.value, context_.library.find_type("System.Exception")) : exception_;
+    return exception ? rethrow(exception, span) : context_.fail(span, kStrayThrow);
   }
   ExprList words;
   for (const ast::Argument& argument : made->arguments) {
@@ -211,14 +228,62 @@ ExprPtr ExpressionChecker::check_statement(const ast::Jump& node, Span span) {
                .constant = {.text = "System." + exception_name(*made->type)}});
 }
 
-ExprPtr ExpressionChecker::check_statement(const ast::Try& node, Span span) {
-  if (node.finally) return context_.fail(node.finally->span, kNotSupported, "'finally'");
-  Expr attempt{.op = Op::kTry, .type = nothing(), .span = span, .operands = {statement(*node.body)}};
-  for (const ast::Try::Catch& handler : node.catches) {
-    attempt.caught.push_back(handler.type ? exception_name(*handler.type) : "Exception");
-    attempt.operands.push_back(statement(*handler.body));
+ExprPtr ExpressionChecker::rethrow(const ExprPtr& exception, Span span) {
+  return make(Op::kThrow, nothing(), span, {call_static(kIntrinsics, "Rethrow", {exception}, span)});
+}
+
+ExprPtr ExpressionChecker::handler(const ast::Try::Catch& node) {
+  const Span span = node.body->span;
+  LocalScope scope(*this);
+  const ExprPtr caught = call_static(kIntrinsics, "Caught", {}, span);
+  const ExprPtr exception = declare_local(node.name.value_or(ast::Name{"", span}), caught->type);
+  const ExprPtr outer = std::exchange(exception_, exception);
+  const ExprPtr body = statement(*node.body);
+  exception_ = outer;
+  if (!std::ranges::count(free_locals(*body), exception->id, &Local::id)) return body;
+  return scope.block({make_store(exception, caught), body}, span);
+}
+
+// Each way out of `body` notes its number and goes to `last`, after which it is taken up again.
+ExprPtr ExpressionChecker::with_finally(const ExprPtr& body, const ast::BlockStatement& last, Span span) {
+  LocalScope scope(*this);
+  const uint32_t label = context_.new_id();
+  const ExprPtr way = declare_local({"", span}, Type::of(Type::kInt));
+  ExprList exits;
+  const auto postpone = [&](const ExprPtr& exit) {
+    exits.push_back(exit);
+    return make_steps({make_store(way, make_integer(way->type, std::ssize(exits), span)), make_break(label, span)}, span);
+  };
+  const auto keep_and_postpone = [&](const ExprPtr& value, const std::function<ExprPtr(const ExprPtr&)>& exit) {
+    const ExprPtr kept = declare_local({"", span}, value->type);
+    return make_steps({make_store(kept, value), postpone(exit(kept))}, span);
+  };
+  const ExprPtr guarded = rewrite(body, [&](const ExprPtr& node) -> ExprPtr {
+    if (node->op == Op::kLambda) return node;
+    if (node->op == Op::kBreak && (node->id == labels_.exit || node->id == labels_.next)) return postpone(node);
+    if (node->op != Op::kReturn) return nullptr;
+    if (node->operands.empty() || node->operands[0]->op == Op::kConstant) return postpone(node);
+    return keep_and_postpone(node->operands[0], [&](const ExprPtr& kept) { return make(Op::kReturn, nothing(), span, {kept}); });
+  });
+  const ExprPtr on_exception = keep_and_postpone(call_static(kIntrinsics, "Caught", {}, span),
+                                                 [&](const ExprPtr& kept) { return rethrow(kept, span); });
+  const ExprPtr attempt = make({.op = Op::kTry, .type = nothing(), .span = span, .operands = {guarded, on_exception}, .caught = {"Exception"}});
+  ExprList steps = {make_store(way, make_default(way->type, span)), make_steps({attempt}, span, label), statement(last)};
+  for (size_t i = 0; i < exits.size(); ++i) {
+    const ExprPtr is_taken = make_test(Op::kEqual, {way, make_integer(way->type, static_cast<int64_t>(i + 1), span)});
+    steps.push_back(i + 1 == exits.size() && !reaches_end(*body) ? exits[i] : make_branch(is_taken, exits[i]));
   }
-  return make(std::move(attempt));
+  return scope.block({make_steps(std::move(steps), span)}, span);
+}
+
+ExprPtr ExpressionChecker::check_statement(const ast::Try& node, Span span) {
+  Expr attempt{.op = Op::kTry, .type = nothing(), .span = span, .operands = {statement(*node.body)}};
+  for (const ast::Try::Catch& each : node.catches) {
+    attempt.caught.push_back(each.type ? exception_name(*each.type) : "Exception");
+    attempt.operands.push_back(handler(each));
+  }
+  const ExprPtr body = node.catches.empty() ? attempt.operands[0] : make(attempt);
+  return node.finally ? with_finally(body, *node.finally, span) : body;
 }
 
 }  // namespace usql::check

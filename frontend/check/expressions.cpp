@@ -106,9 +106,9 @@ ExprPtr ExpressionChecker::check_node(const ast::Conditional& node, Span span) {
 
 ExprPtr ExpressionChecker::check_node(const ast::TypeOperation& node, Span span) {
   using Kind = ast::TypeOperation::Kind;
-  if (node.kind == Kind::kTypeOf) return context_.fail(span, kNotSupported, "typeof");
   TypeRef type = type_of(node.type);
   if (type->is_error()) return make_error(span);
+  if (node.kind == Kind::kTypeOf) return call_static(kIntrinsics, "TypeOfValue", {make_default(type, span)}, span);
   if (node.kind == Kind::kDefault) return make_default(type, span);
   if (type->kind == Type::kFunc) return value_as(*node.operand, type);
   const ExprPtr operand = value(*node.operand);

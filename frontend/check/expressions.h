@@ -71,6 +71,8 @@ class ExpressionChecker {
   struct NamedLocal {
     std::string name;
     ExprPtr value;
+    // Of a stored query: the locals that its lambdas read. It has already run, so they must not change.
+    std::vector<Local> captures;
   };
   // Where `break` and `continue` go.
   struct Labels {
@@ -187,6 +189,9 @@ class ExpressionChecker {
   ExprPtr check_statement(const ast::Switch& node, Span span);
   ExprPtr check_statement(const ast::Jump& node, Span span);
   ExprPtr check_statement(const ast::Try& node, Span span);
+  ExprPtr handler(const ast::Try::Catch& node);
+  ExprPtr rethrow(const ExprPtr& exception, Span span);
+  ExprPtr with_finally(const ExprPtr& body, const ast::BlockStatement& last, Span span);
   ExprPtr loop_body(const ast::BlockStatement& body, Labels labels);
   ExprPtr assign(const ast::Assignment& node, const ExprPtr& current,
                  const std::function<ExprPtr(const ExprPtr&)>& store, Span span);
@@ -198,6 +203,7 @@ class ExpressionChecker {
   std::vector<NamedLocal> locals_;
   std::vector<Local> declared_;  // Not yet owned by a block.
   ExprPtr receiver_;             // Of the innermost `?.`.
+  ExprPtr exception_;  // Of the innermost `catch`.
   Labels labels_;
   ExprList* results_ = nullptr;  // Of the innermost lambda.
   bool checked_ = false;

@@ -11,26 +11,6 @@ constexpr Message kLambdaParameter{"lambda-type", "this parameter is given a '{}
 constexpr Message kMissingReturn{"missing-return", "not every path through this lambda returns a value"};
 constexpr Message kRedeclaredLocal{"redeclared", "'{}' is already declared"};
 
-bool breaks_to(const Expr& body, uint32_t label) {
-  return any_node(body, [&](const Expr& node) { return node.op == Op::kBreak && node.id == label; });
-}
-
-bool reaches_end(const Expr& statement) {
-  const auto reaches = [](const ExprPtr& operand) { return reaches_end(*operand); };
-  switch (statement.op) {
-    case Op::kReturn:
-    case Op::kThrow:
-    case Op::kBreak:
-    case Op::kLoop: return false;
-    case Op::kConditional: return reaches(statement.operands[1]) || reaches(statement.operands[2]);
-    case Op::kTry: return std::ranges::any_of(statement.operands, reaches);
-    case Op::kBlock:
-      return std::ranges::all_of(statement.operands, reaches) ||
-             (statement.id != 0 && breaks_to(statement, statement.id));
-    default: return true;
-  }
-}
-
 }  // namespace
 
 ExprPtr ExpressionChecker::declare_local(const ast::Name& name, TypeRef type) {
@@ -73,6 +53,7 @@ LambdaBody ExpressionChecker::check_lambda(Operand& operand, const std::vector<T
 
   results_ = &result.results;
   const Labels outer_labels = std::exchange(labels_, {});
+  const ExprPtr outer_exception = std::exchange(exception_, nullptr);
   ExprPtr body;
   if (lambda && lambda->block) {
     body = statement(*lambda->block);
@@ -81,6 +62,7 @@ LambdaBody ExpressionChecker::check_lambda(Operand& operand, const std::vector<T
     body = make(Op::kReturn, Type::of(Type::kVoid), operand.span, result.results);
   }
   labels_ = outer_labels;
+  exception_ = outer_exception;
   results_ = outer_results;
   if (!result.results.empty() && reaches_end(*body)) context_.report(operand.span, kMissingReturn);
   if (!context_.diagnostics.has_errors(reported)) result.body = scope.block({body}, operand.span);

@@ -17,12 +17,13 @@ bool is_lazy_array(const Expr& value) { return value.op == Op::kCall && value.ca
 Candidates ExpressionChecker::candidates(TypeRef type, const std::string& name, bool is_instance,
                                          const std::vector<TypeRef>& type_arguments) const {
   Candidates found;
-  for (; type; type = context_.library.base_of(type)) {
+  for (; type; type = type->kind == Type::kEnum ? context_.library.find_type("System.Enum") : context_.library.base_of(type)) {
     std::vector<TypeRef> bindings = type->arguments;
     bindings.insert(bindings.end(), type_arguments.begin(), type_arguments.end());
     for (Signature& signature : context_.library.members(type, name)) {
       if (signature.has(cxx::Passing::kSelf) != is_instance) continue;
-      if (!type_arguments.empty() && signature.type_parameter_count() != bindings.size()) continue;
+      // `Cast<R>` leaves the type of its source to be inferred.
+      if (!type_arguments.empty() && signature.type_parameter_count() < bindings.size()) continue;
       found.push_back({std::move(signature), bindings});
     }
   }
@@ -31,6 +32,7 @@ Candidates ExpressionChecker::candidates(TypeRef type, const std::string& name, 
 
 ExprPtr ExpressionChecker::builtin_property(const ExprPtr& object, const std::string& name, Span span) {
   TypeRef type = object->type;
+  if (type->kind == Type::kFunc && name == "Invoke") return object;
   if (type->kind == Type::kNullable && name == "HasValue")
     return make_test(Op::kNot, {make_test(Op::kIsNull, {object})});
   if (type->kind == Type::kNullable && name == "Value") {
@@ -135,6 +137,7 @@ ExprPtr ExpressionChecker::call(const Meaning& methods, Operands operands, Span 
                                     candidates(Type::of(Type::kObject), methods.name, is_instance),
                                     {}};
   for (Signature& extension : is_instance ? context_.library.extensions(methods.name) : std::vector<Signature>{}) {
+    if (extension.type_parameter_count() < methods.type_arguments.size()) continue;
     stages.back().push_back({std::move(extension), methods.type_arguments});
   }
   Candidates all;

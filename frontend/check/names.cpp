@@ -14,10 +14,20 @@ constexpr Message kUnknownVariable{"unknown-variable", "variable '{}' is not dec
 constexpr Message kRowsetAsValue{"rowset-as-value", "'{}' is a rowset, and a single value is needed here"};
 constexpr Message kUnknownType{"unknown-type", "there is no type '{}'"};
 constexpr Message kUnknownInNamespace{"unknown-name", "usqlc knows no '{}' in '{}'"};
+constexpr Message kAbsentClass{"unknown-name", "the .NET type '{}' is not built in"};
 constexpr Message kNotAValue{"not-a-value", "'{}' is a {}, and a value is needed here"};
 constexpr Message kNullableReference{"nullable-reference", "'{}' can already be null, so it takes no '?'"};
 constexpr Message kMapValueType{"map-value-type", "the values of a SQL.MAP must be nullable: write '{}'"};
 constexpr Message kMapKeyType{"map-key-type", "'{}' cannot be the key of a SQL.MAP"};
+
+constexpr std::string_view kLibraryNote = "docs/library.md lists what is built in; anything else can be written as C++ code-behind";
+
+// Those that scripts name without a namespace, and that would otherwise be taken for a misspelt column.
+bool is_absent_class(std::string_view name) {
+  constexpr std::string_view kClasses[] = {"TimeZoneInfo", "Random", "UriBuilder", "Console", "SortedSet", "SortedList",
+                                           "SortedDictionary", "LinkedList", "Queue", "Stack", "IList", "IDictionary"};
+  return std::ranges::count(kClasses, name) != 0;
+}
 
 Meaning value_meaning(ExprPtr value) {
   const Span span = value->span;
@@ -102,6 +112,10 @@ Meaning ExpressionChecker::resolve_root(const std::string& name, std::vector<Typ
       return member({.kind = Meaning::kType, .type = owner}, {name, span}, std::move(type_arguments), span);
     }
   }
+  if (is_absent_class(name)) {
+    context_.report(span, kAbsentClass, name).note(std::string(kLibraryNote));
+    return value_meaning(make_error(span));
+  }
   return {.kind = Meaning::kUnknown, .name = name, .span = span};
 }
 
@@ -119,7 +133,7 @@ Meaning ExpressionChecker::resolve_inside(const Meaning& outer, const ast::Name&
   }
   context_.report(name.span, kUnknownInNamespace, name.text, outer.name)
       .suggest(name.text, context_.library.names_in(outer.name))
-      .note("docs/library.md lists what is built in; anything else can be written as C++ code-behind");
+      .note(std::string(kLibraryNote));
   return value_meaning(make_error(span));
 }
 
@@ -204,6 +218,7 @@ Meaning ExpressionChecker::resolve_dotted(const ast::Type& name) {
     const std::string part = name.name.substr(begin, end - begin);
     std::vector<TypeRef> arguments = end == name.name.size() ? types_of(name.arguments) : std::vector<TypeRef>{};
     if (std::ranges::any_of(arguments, &Type::is_error)) return value_meaning(make_error(name.span));
+    if (begin != 0 && found.kind == Meaning::kValue) return found;
     found = begin == 0 ? resolve_root(part, std::move(arguments), name.span)
                        : find_in_namespace(found.name, part, arguments, name.span)
                              .value_or(Meaning{.kind = Meaning::kUnknown, .name = found.name + "." + part});

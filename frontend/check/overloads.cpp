@@ -7,7 +7,7 @@ namespace usql::check {
 namespace {
 
 constexpr Message kNoOverload{"no-overload", "no overload of '{}' takes ({})"};
-constexpr Message kAmbiguousCall{"ambiguous-call", "this call could mean {} or {}; cast an argument to choose"};
+constexpr Message kAmbiguousCall{"ambiguous-call", "this call could mean {} or {}; cast an argument, or write a lambda, to choose"};
 constexpr Message kUnusableFunction{"unusable-function", "'{}' cannot be called from a script: {}"};
 constexpr size_t kOverloadsShown = 8;
 
@@ -137,6 +137,8 @@ int ExpressionChecker::compare_targets(TypeRef source, TypeRef left, TypeRef rig
 int ExpressionChecker::compare(const Match& left, const Match& right, Operands& operands) {
   bool left_wins = false;
   bool right_wins = false;
+  // As in `Select(Convert.ToInt32)`, which could take each element's index as its base.
+  bool means_other_methods = false;
   for (size_t i = 0; i < operands.size(); ++i) {
     TypeRef a = left.targets[i];
     TypeRef b = right.targets[i];
@@ -149,11 +151,13 @@ int ExpressionChecker::compare(const Match& left, const Match& right, Operands& 
     } else if (!operands[i].declares && parameters_of(a) == parameters_of(b)) {
       TypeRef result = conversions_.common_type(lambda_body(operands[i], parameters_of(a)).results);
       order = compare_targets(result, a->arguments.back(), b->arguments.back());
+    } else if (operands[i].methods) {
+      means_other_methods = true;
     }
     left_wins |= order > 0;
     right_wins |= order < 0;
   }
-  if (left_wins || right_wins) return int{left_wins} - int{right_wins};
+  if (left_wins || right_wins || means_other_methods) return int{left_wins} - int{right_wins};
   const auto rank = [](const Match& match) {
     return std::tuple(!match.expanded, match.defaults == 0, match.specificity);
   };

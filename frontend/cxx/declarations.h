@@ -55,6 +55,7 @@ struct Member {
   bool is_impure = false;
   bool can_throw = true;
   bool is_user_code = false;
+  bool throws_only_for_null = false;
   // Code-behind only: "file:line", and why scripts cannot call the function, if they cannot.
   std::string place;
   std::string unusable_because;

@@ -115,6 +115,7 @@ class Reader {
     const auto* type =
         sema_.ResolveExceptionSpec(function->getLocation(), function->getType()->castAs<clang::FunctionProtoType>());
     member.can_throw = !type || !type->isNothrow();
+    member.throws_only_for_null = annotation(*function, "usql.throws_for_null").has_value();
     for (const clang::ParmVarDecl* declared : function->parameters()) {
       Parameter parameter{parameter_name(*function, declared->getFunctionScopeIndex())};
       parameter.is_key = annotation(*declared, "usql.key").has_value();

@@ -30,7 +30,51 @@ bool equivalent(const Expr& left, const Expr& right, std::map<uint32_t, uint32_t
                             [&](const ExprPtr& a, const ExprPtr& b) { return equivalent(*a, *b, renamed); });
 }
 
-bool node_can_throw(const Expr& node) {
+using Columns = std::set<ColumnId>;
+
+// Adds the columns that cannot be null once `test` has given `outcome`.
+void add_present(const Expr& test, bool outcome, Columns& present) {
+  if (test.op == Op::kNot) return add_present(*test.operands[0], !outcome, present);
+  if (test.op == (outcome ? Op::kAnd : Op::kOr)) {
+    for (const ExprPtr& term : test.operands) add_present(*term, outcome, present);
+  }
+  const bool holds_for_null = test.op == Op::kIsNull || (test.op == Op::kCall && test.callee.member->owner == "System.String" &&
+                                                       test.callee.member->name.starts_with("IsNullOr"));
+  if (holds_for_null && !outcome && test.operands[0]->op == Op::kColumn) present.insert(test.operands[0]->id);
+}
+
+// What is known where the operand with this index runs.
+Columns present_at(const Expr& node, size_t index, Columns present) {
+  if (index != 0 && (node.op == Op::kAnd || node.op == Op::kOr || node.op == Op::kConditional))
+    add_present(*node.operands[0], node.op != Op::kOr && index == 1, present);
+  return present;
+}
+
+bool may_be_null(const Expr& value, const Columns& present) {
+  if (!value.type->accepts_null()) return false;
+  switch (value.op) {
+    case Op::kConstant: return !value.constant.text;
+    case Op::kColumn: return !present.contains(value.id);
+    case Op::kConcat:
+    case Op::kNewArray:
+    case Op::kWrap: return false;
+    case Op::kConditional:
+      return may_be_null(*value.operands[1], present_at(value, 1, present)) ||
+             may_be_null(*value.operands[2], present_at(value, 2, present));
+    // No string member of a string gives null.
+    case Op::kCall: return value.callee.member->owner != "System.String" || !value.callee.has(cxx::Passing::kSelf);
+    default: return true;
+  }
+}
+
+bool call_can_throw(const Expr& call, const Columns& present) {
+  const auto is_doubtful = [&](const ExprPtr& operand) { return may_be_null(*operand, present); };
+  if (call.callee.member->throws_only_for_null) return std::ranges::any_of(call.operands, is_doubtful);
+  return call.callee.member->can_throw || call.callee.has(cxx::Passing::kEach) ||
+         (call.callee.needs_object() && is_doubtful(call.operands[0]));
+}
+
+bool node_can_throw(const Expr& node, const Columns& present) {
   switch (node.op) {
     case Op::kBinary:
       if ((node.binary == BinaryOperator::kDivide || node.binary == BinaryOperator::kRemainder) &&
@@ -41,9 +85,7 @@ bool node_can_throw(const Expr& node) {
     case Op::kNegate:
     case Op::kConvert:
     case Op::kUnwrap: return node.checked;
-    case Op::kCall:
-      return node.callee.member->can_throw || node.callee.has(cxx::Passing::kEach) ||
-             (node.callee.has(cxx::Passing::kSelf) && node.operands[0]->type->accepts_null());
+    case Op::kCall: return call_can_throw(node, present);
     case Op::kUnbox:
     case Op::kInvoke:
     case Op::kAllocateArray:
@@ -54,6 +96,13 @@ bool node_can_throw(const Expr& node) {
     case Op::kThrow: return true;
     default: return false;
   }
+}
+
+bool can_throw(const Expr& node, const Columns& present) {
+  for (size_t i = 0; i < node.operands.size(); ++i) {
+    if (can_throw(*node.operands[i], present_at(node, i, present))) return true;
+  }
+  return node_can_throw(node, present);
 }
 
 }  // namespace
@@ -181,7 +230,23 @@ bool equivalent(const Expr& left, const Expr& right) {
   return equivalent(left, right, renamed);
 }
 
-bool can_throw(const Expr& expression) { return any_node(expression, node_can_throw); }
+bool can_throw(const Expr& expression) { return can_throw(expression, {}); }
+
+bool reaches_end(const Expr& statement) {
+  const auto reaches = [](const ExprPtr& operand) { return reaches_end(*operand); };
+  const auto leaves = [&](const Expr& node) { return node.op == Op::kBreak && node.id == statement.id; };
+  switch (statement.op) {
+    case Op::kReturn:
+    case Op::kThrow:
+    case Op::kBreak:
+    case Op::kLoop: return false;
+    case Op::kConditional: return reaches(statement.operands[1]) || reaches(statement.operands[2]);
+    case Op::kTry: return std::ranges::any_of(statement.operands, reaches);
+    case Op::kBlock:
+      return std::ranges::all_of(statement.operands, reaches) || (statement.id != 0 && any_node(statement, leaves));
+    default: return true;
+  }
+}
 
 bool is_pure_node(const Expr& expression) {
   if (expression.op == Op::kAssign) return expression.operands[0]->op == Op::kLocal;

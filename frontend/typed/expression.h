@@ -56,7 +56,7 @@ enum class Op : uint8_t {
   kLoop,      // Repeats its operand until a kBreak.
   kBreak,
   kReturn,
-  kThrow,  // The exception's name is the constant; the operand is the message.
+  kThrow,  // The exception's name is the constant; the operand is the message. Or the operand is a call that throws.
   kTry,    // A body, then one handler for each of `caught`.
 };
 
@@ -128,6 +128,8 @@ void split_conjuncts(const ExprPtr& expression, ExprList& conjuncts);
 // The same but for spans and the numbering of locals.
 bool equivalent(const Expr& left, const Expr& right);
 bool can_throw(const Expr& expression);
+// Whether what follows the statement can run.
+bool reaches_end(const Expr& statement);
 // Of this node alone: it gives the same value whenever its operands do, and changes nothing.
 bool is_pure_node(const Expr& expression);
 bool is_pure(const Expr& expression);

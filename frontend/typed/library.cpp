@@ -23,6 +23,15 @@ size_t count_type_parameters(TypeRef type) {
   return count;
 }
 
+// Every other delegate type is a Func under another name. Null for a name that is none of them.
+TypeRef delegate_result(const std::string& name, size_t arity) {
+  if (name == "System.Action") return Type::of(Type::kVoid);
+  if (name == "System.Predicate" && arity == 1) return Type::of(Type::kBool);
+  if (name == "System.Comparison" && arity == 1) return Type::of(Type::kInt);
+  if (name == "System.Text.RegularExpressions.MatchEvaluator" && arity == 0) return Type::of(Type::kString);
+  return nullptr;
+}
+
 }  // namespace
 
 bool has_type_parameters(TypeRef type) { return count_type_parameters(type) > 0; }
@@ -87,6 +96,12 @@ void Library::add_namespaces(const std::string& name) {
 }
 
 TypeRef Library::find_type(const std::string& name, std::vector<TypeRef> arguments) const {
+  if (TypeRef result = delegate_result(name, arguments.size())) {
+    if (name == "System.Comparison") arguments.push_back(arguments[0]);
+    if (arguments.empty() && result->kind == Type::kString) arguments = {find_type("System.Text.RegularExpressions.Match")};
+    arguments.push_back(result);
+    return find_type("System.Func", std::move(arguments));
+  }
   const std::string key = key_of(name, arguments.size());
   const auto type = types_.find(key);
   if (type != types_.end()) return Type::named(name, std::move(arguments), type->second);

@@ -18,6 +18,10 @@ struct Signature {
   std::vector<TypeRef> parameters;
 
   bool has(cxx::Passing passing) const;
+  // Whether a null `self` throws. A KeyValuePair is a struct in .NET, whose default is null here.
+  bool needs_object() const {
+    return has(cxx::Passing::kSelf) && !member->owner.starts_with("System.Collections.Generic.KeyValuePair");
+  }
   bool is_iterator() const { return has(cxx::Passing::kYield) || has(cxx::Passing::kArrayYield); }
   size_t type_parameter_count() const;
   Signature instantiate(std::span<const TypeRef> bindings) const;

@@ -49,6 +49,7 @@ uint64_t usql_catch(void* exception, const char* const* types) {
   try {
     std::rethrow_exception(caught);
   } catch (const DotNetException& error) {
+    last_caught() = error.what();
     std::string_view type(error.what(), std::strcspn(error.what(), ":"));
     type.remove_prefix(type.rfind('.') + 1);
     for (uint64_t i = 0; types[i] != nullptr; ++i) {

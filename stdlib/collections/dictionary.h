@@ -49,17 +49,17 @@ USQL_INLINE inline SlotTable set_of(Arena& arena, const TypeInfo* type, Each<T0>
 struct USQL_MEMBERS("System.Collections.Generic.Dictionary<T0,T1>") DictionaryMembers {
   using Self = Dictionary<T0, T1>;
 
-  USQL_IMPURE static Self* New(Arena& arena, TypeOf<T0> type, StringComparer* comparer = {}) {
+  static Self* New(Arena& arena, TypeOf<T0> type, StringComparer* comparer = {}) {
     return arena.make<Self>(SlotTable(compared_by(type, comparer).info));
   }
-  USQL_IMPURE static Self* New(Arena& arena, TypeOf<T0> type, int32_t capacity, StringComparer* comparer = {}) {
+  static Self* New(Arena& arena, TypeOf<T0> type, int32_t capacity, StringComparer* comparer = {}) {
     check_range("capacity", capacity, 0, INT32_MAX);
     return New(arena, type, comparer);
   }
-  USQL_IMPURE static Self* New(Arena& arena, TypeOf<T0> type, Each<Pair*> dictionary, StringComparer* comparer = {}) {
+  static Self* New(Arena& arena, TypeOf<T0> type, Each<Pair*> dictionary, StringComparer* comparer = {}) {
     Self* result = New(arena, type, comparer);
     dictionary([&](const Pair* pair) {
-      add_entry(arena, result->table, pair->key, pair->value);
+      add_entry(arena, result->table, entry_of(pair).key, entry_of(pair).value);
       return true;
     });
     return result;
@@ -118,10 +118,10 @@ struct USQL_MEMBERS("System.Collections.Generic.ICollection<T0>") CollectionMemb
 struct USQL_MEMBERS("System.Collections.Generic.HashSet<T0>") HashSetMembers {
   using Self = HashSet<T0>;
 
-  USQL_IMPURE static Self* New(Arena& arena, TypeOf<T0> type, StringComparer* comparer = {}) {
+  static Self* New(Arena& arena, TypeOf<T0> type, StringComparer* comparer = {}) {
     return arena.make<Self>(SlotTable(compared_by(type, comparer).info));
   }
-  USQL_IMPURE static Self* New(Arena& arena, TypeOf<T0> type, Each<T0> collection, StringComparer* comparer = {}) {
+  static Self* New(Arena& arena, TypeOf<T0> type, Each<T0> collection, StringComparer* comparer = {}) {
     return arena.make<Self>(set_of(arena, compared_by(type, comparer).info, collection));
   }
 
@@ -140,6 +140,14 @@ struct USQL_MEMBERS("System.Collections.Generic.HashSet<T0>") HashSetMembers {
   static bool IsSubsetOf(Arena& arena, Self* self, Each<T0> other) {
     return is_within(self->table, like(arena, self, other));
   }
+  static bool IsProperSubsetOf(Arena& arena, Self* self, Each<T0> other) {
+    const SlotTable others = like(arena, self, other);
+    return others.size() > self->table.size() && is_within(self->table, others);
+  }
+  static bool IsProperSupersetOf(Arena& arena, Self* self, Each<T0> other) {
+    const SlotTable others = like(arena, self, other);
+    return others.size() < self->table.size() && is_within(others, self->table);
+  }
   static bool SetEquals(Arena& arena, Self* self, Each<T0> other) {
     const SlotTable others = like(arena, self, other);
     return others.size() == self->table.size() && is_within(self->table, others);
@@ -151,6 +159,14 @@ struct USQL_MEMBERS("System.Collections.Generic.HashSet<T0>") HashSetMembers {
   USQL_IMPURE static void UnionWith(Arena& arena, Self* self, Each<T0> other) { add_keys(arena, self->table, other); }
   USQL_IMPURE static void ExceptWith(Arena& arena, Self* self, Each<T0> other) {
     retain(self->table, like(arena, self, other), false);
+  }
+  USQL_IMPURE static void SymmetricExceptWith(Arena& arena, Self* self, Each<T0> other) {
+    like(arena, self, other).for_each([&](const MapEntry& entry) { return self->table.remove(entry.key) || self->table.add(arena, entry.key); });
+  }
+  USQL_IMPURE static int32_t RemoveWhere(Self* self, Func<bool(T0)> match) {
+    const int32_t before = get_Count(self);
+    self->table.for_each([&](const MapEntry& entry) { return !match({entry.key}) || self->table.remove(entry.key); });
+    return before - get_Count(self);
   }
   USQL_IMPURE static void IntersectWith(Arena& arena, Self* self, Each<T0> other) {
     retain(self->table, like(arena, self, other), true);

@@ -25,12 +25,34 @@ USQL_INLINE inline int32_t find(TypeOf<T0> type, Array<T0> array, bool last, Tes
   return -1;
 }
 
-USQL_INLINE inline int32_t index_of(TypeOf<T0> type, Array<T0> array, const T0& value, bool last, int32_t start = 0) {
-  check_span(start, 0, array.size);
-  const Array<T0> rest{reinterpret_cast<T0*>(address_at(*type.info, array.data, static_cast<size_t>(start))),
-                       array.size - static_cast<size_t>(start)};
-  const int32_t index = find(type, rest, last, [&](const T0& item) { return are_equal(*type.info, &item, &value); });
+// Searches the `count` elements from `start`, and gives a position in the whole array.
+template <class Test>
+USQL_INLINE inline int32_t find_within(TypeOf<T0> type, Array<T0> array, int32_t start, int32_t count, bool last, Test test) {
+  check_span(start, count, array.size);
+  const Array<T0> part{reinterpret_cast<T0*>(address_at(*type.info, array.data, static_cast<size_t>(start))),
+                       static_cast<size_t>(count)};
+  const int32_t index = find(type, part, last, test);
   return index < 0 ? index : start + index;
+}
+
+inline int32_t count_from(Array<T0> array, int32_t start) {
+  check_span(start, 0, array.size);
+  return static_cast<int32_t>(array.size) - start;
+}
+
+USQL_INLINE inline int32_t index_of(TypeOf<T0> type, Array<T0> array, const T0& value, bool last, int32_t start, int32_t count) {
+  return find_within(type, array, start, count, last, [&](const T0& item) { return are_equal(*type.info, &item, &value); });
+}
+
+USQL_INLINE inline int32_t index_of(TypeOf<T0> type, Array<T0> array, const T0& value, bool last, int32_t start = 0) {
+  return index_of(type, array, value, last, start, count_from(array, start));
+}
+
+// Backwards from `start`.
+inline int32_t last_index_of(TypeOf<T0> type, Array<T0> array, const T0& value, int32_t start) {
+  if (array.size == 0) return -1;
+  check_index(start, array.size);
+  return index_of(type, array, value, true, 0, start + 1);
 }
 
 USQL_INLINE inline T0 find_item(TypeOf<T0> type, Array<T0> array, bool last, Func<bool(T0)> match) {
@@ -71,6 +93,18 @@ struct USQL_MEMBERS("T0[]") ArrayMembers {
     if (dimension != 0) throw_index_out_of_range(dimension, 1);
     return get_Length(self);
   }
+  static int32_t get_Rank([[maybe_unused]] Array<T0> self) noexcept { return 1; }
+  static int32_t GetLowerBound(Array<T0> self, int32_t dimension) {
+    GetLength(self, dimension);
+    return 0;
+  }
+  static T0 GetValue(TypeOf<T0> type, Array<T0> self, int32_t index) {
+    if (index < 0 || index >= get_Length(self)) throw_index_out_of_range(index, get_Length(self));
+    return element_at(type, self.data, static_cast<size_t>(index));
+  }
+  static Array<T0> Clone(Arena& arena, TypeOf<T0> type, Array<T0> self) noexcept {
+    return copy_elements(arena, type, self.data, 0, self.size);
+  }
   static int32_t GetUpperBound(Array<T0> self, int32_t dimension) { return GetLength(self, dimension) - 1; }
   USQL_INLINE static bool GetEnumerator(Yield<T0> yield, TypeOf<T0> type, Array<T0> self) {
     return yield_elements(yield, type, self);
@@ -91,6 +125,15 @@ struct USQL_MEMBERS("System.Array") ArrayStatics {
   }
   static int32_t LastIndexOf(TypeOf<T0> type, Array<T0> array, T0 value) {
     return elements::index_of(type, given(array), value, true);
+  }
+  static int32_t IndexOf(TypeOf<T0> type, Array<T0> array, T0 value, int32_t startIndex, int32_t count) {
+    return elements::index_of(type, given(array), value, false, startIndex, count);
+  }
+  static int32_t LastIndexOf(TypeOf<T0> type, Array<T0> array, T0 value, int32_t startIndex) {
+    return elements::last_index_of(type, given(array), value, startIndex);
+  }
+  static int32_t FindIndex(TypeOf<T0> type, Array<T0> array, int32_t startIndex, Func<bool(T0)> match) {
+    return elements::find_within(type, array, startIndex, elements::count_from(given(array), startIndex), false, match);
   }
   static int32_t BinarySearch(TypeOf<T0> type, Array<T0> array, T0 value) {
     return elements::binary_search(*type.info, given(array), value);
@@ -120,6 +163,11 @@ struct USQL_MEMBERS("System.Array") ArrayStatics {
     return elements::convert(arena, from, to, given(array), converter);
   }
 
+  USQL_IMPURE static void Clear(TypeOf<T0> type, Array<T0> array, int32_t index, int32_t length) {
+    const auto size = static_cast<int64_t>(given(array).size);
+    if (index < 0 || length < 0 || length > size - index) throw_index_out_of_range(int64_t{index} + length, size);
+    std::memset(address_at(*type.info, array.data, static_cast<size_t>(index)), 0, static_cast<size_t>(length) * type.info->size);
+  }
   USQL_IMPURE static void Reverse(TypeOf<T0> type, Array<T0> array) {
     reverse_elements(*type.info, given(array).data, array.size);
   }
@@ -142,13 +190,19 @@ struct USQL_MEMBERS("System.Array") ArrayStatics {
   }
 };
 
+struct USQL_MEMBERS("T0[]") ArrayCopying {
+  USQL_IMPURE static void CopyTo(TypeOf<T0> type, Array<T0> self, Array<T0> array, int32_t index) {
+    ArrayStatics::Copy(type, self, 0, array, index, static_cast<int32_t>(self.size));
+  }
+};
+
 struct USQL_MEMBERS("System.Collections.Generic.List<T0>") ListMembers {
-  USQL_IMPURE static List<T0>* New(Arena& arena) noexcept { return arena.make<List<T0>>(); }
-  USQL_IMPURE static List<T0>* New(Arena& arena, int32_t capacity) {
+  static List<T0>* New(Arena& arena) noexcept { return arena.make<List<T0>>(); }
+  static List<T0>* New(Arena& arena, int32_t capacity) {
     check_range("capacity", capacity, 0, INT32_MAX);
     return New(arena);
   }
-  USQL_IMPURE USQL_INLINE static List<T0>* New(Arena& arena, TypeOf<T0> type, Each<T0> collection) {
+  USQL_INLINE static List<T0>* New(Arena& arena, TypeOf<T0> type, Each<T0> collection) {
     return arena.make<List<T0>>(gather(arena, type, collection));
   }
 
@@ -175,6 +229,21 @@ struct USQL_MEMBERS("System.Collections.Generic.List<T0>") ListMembers {
   }
   static int32_t LastIndexOf(TypeOf<T0> type, List<T0>* self, T0 item) noexcept {
     return elements::index_of(type, self->view(), item, true);
+  }
+  static int32_t IndexOf(TypeOf<T0> type, List<T0>* self, T0 item, int32_t index, int32_t count) {
+    return elements::index_of(type, self->view(), item, false, index, count);
+  }
+  static int32_t LastIndexOf(TypeOf<T0> type, List<T0>* self, T0 item, int32_t index) {
+    return elements::last_index_of(type, self->view(), item, index);
+  }
+  static int32_t FindIndex(TypeOf<T0> type, List<T0>* self, int32_t startIndex, Func<bool(T0)> match) {
+    return elements::find_within(type, self->view(), startIndex, elements::count_from(self->view(), startIndex), false, match);
+  }
+  static void ForEach(TypeOf<T0> type, List<T0>* self, Func<void(T0)> action) {
+    for (size_t i = 0, size = self->size; i < size; ++i) {
+      action(element_at(type, self->data, i));
+      if (self->size != size) throw_invalid_operation("the list changed while it was being enumerated");
+    }
   }
   static int32_t BinarySearch(TypeOf<T0> type, List<T0>* self, T0 item) {
     return elements::binary_search(*type.info, self->view(), item);

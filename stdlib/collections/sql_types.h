@@ -53,8 +53,7 @@ struct USQL_MEMBERS("Microsoft.Analytics.Types.Sql.SqlMap") SqlMapStatics {
     Growing<MapEntry> entries;
     for (const MapEntry& entry : map) entries.push(arena, entry);
     items([&](const Pair* pair) {
-      check_not_null("items", pair);
-      entries.push(arena, *pair);
+      entries.push(arena, entry_of(pair));
       return true;
     });
     return make_map(arena, *type.info, entries.finish(arena));

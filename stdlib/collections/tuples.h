@@ -70,10 +70,24 @@ USQL_TUPLE(6, "System.Tuple<T0,T1,T2,T3,T4,T5>", T0, T1, T2, T3, T4, T5)
 
 using Pair = KeyValuePair<T0, T1>;
 
+// A KeyValuePair is a struct in .NET, so its default, which is a null pointer here, has a key and a value too.
+inline MapEntry entry_of(const Pair* pair) { return pair == nullptr ? MapEntry{} : MapEntry{pair->key, pair->value}; }
+
 struct USQL_MEMBERS("System.Collections.Generic.KeyValuePair<T0,T1>") KeyValuePairMembers {
   static Pair* New(Arena& arena, T0 key, T1 value) noexcept { return arena.make<Pair>(MapEntry{key, value}); }
-  static T0 get_Key(Pair* self) noexcept { return {self->key}; }
-  static T1 get_Value(Pair* self) noexcept { return {self->value}; }
+  static Pair* New() noexcept { return nullptr; }
+  static bool Equals(TypeOf<T0> key, TypeOf<T1> value, Pair* self, Pair* obj) noexcept {
+    const MapEntry left = entry_of(self);
+    const MapEntry right = entry_of(obj);
+    return are_equal(*key.info, &left.key, &right.key) && are_equal(*value.info, &left.value, &right.value);
+  }
+  static String ToString(Arena& arena, TypeOf<Pair*> type, Pair* self) noexcept {
+    const MapEntry entry = entry_of(self);
+    const MapEntry* present = &entry;
+    return type.info->ops->to_string(arena, *type.info, &present, {});
+  }
+  static T0 get_Key(Pair* self) noexcept { return {entry_of(self).key}; }
+  static T1 get_Value(Pair* self) noexcept { return {entry_of(self).value}; }
 };
 
 }  // namespace usql

@@ -40,6 +40,9 @@
 // On a member that changes an object or reads the clock or a random source: it runs each time it is reached.
 #define USQL_IMPURE [[clang::annotate("usql.impure")]]
 
+// On a member that throws only for a null argument. Where none can be null, the planner treats it as `noexcept`.
+#define USQL_THROWS_FOR_NULL [[clang::annotate("usql.throws_for_null")]]
+
 // On the parameters from which a member builds what its Memo keeps.
 #define USQL_KEY [[clang::annotate("usql.key")]]
 

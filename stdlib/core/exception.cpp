@@ -21,6 +21,11 @@ std::string in_quotes(std::string_view text) {
   return join({"'", text.substr(0, shown), "...'"});
 }
 
+std::string& last_caught() {
+  thread_local std::string text;
+  return text;
+}
+
 void throw_exception(std::string_view type, std::string_view message) {
   throw DotNetException(join({type, ": ", message}));
 }

@@ -1,4 +1,4 @@
-// .NET exceptions. Scripts cannot catch them: the worker adds the script line and the row, and the job fails.
+// .NET exceptions. Unless a lambda catches one, the worker adds the script line and the row, and the job fails.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,9 @@ class DotNetException : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+// The what() of the exception that a script last caught on this thread.
+std::string& last_caught();
 
 // `type` is a full name, such as "System.OverflowException".
 [[noreturn, gnu::cold]] void throw_exception(std::string_view type, std::string_view message);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstring>
+#include <type_traits>
 
 #include "stdlib/core/values.h"
 
@@ -119,9 +120,13 @@ struct Func<Result(Arguments...)> {
   void* captures;
 
   USQL_INLINE Result operator()(const Arguments&... arguments) const {
-    Result result{};
-    code(captures, &result, &arguments...);
-    return result;
+    if constexpr (std::is_void_v<Result>) {
+      code(captures, nullptr, &arguments...);
+    } else {
+      Result result{};
+      code(captures, &result, &arguments...);
+      return result;
+    }
   }
 };
 

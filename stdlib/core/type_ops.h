@@ -126,12 +126,18 @@ constexpr TypeOps make_ops() {
 
 struct USQL_TYPE("System.Type") RuntimeType {
   String name;
+  const TypeInfo* info;  // Null for an exception's type.
 
+  static RuntimeType* of(Arena& arena, const TypeInfo& type) { return arena.make<RuntimeType>(copy(arena, type.name), &type); }
   String text(Arena&) const { return name; }
   String identity() const { return name; }
 };
 
 struct USQL_MEMBERS("System.Type") RuntimeTypeMembers {
+  static bool op_Equality(RuntimeType* left, RuntimeType* right) noexcept {
+    return left == right || (left != nullptr && right != nullptr && equals(left->name, right->name));
+  }
+  static bool op_Inequality(RuntimeType* left, RuntimeType* right) noexcept { return !op_Equality(left, right); }
   static String get_FullName(RuntimeType* self) noexcept { return self->name; }
   static String get_Name(RuntimeType* self) noexcept {
     return slice(self->name, self->name.view().rfind('.', find(self->name, '<')) + 1);
@@ -151,19 +157,8 @@ struct USQL_MEMBERS("System.Object") ObjectMembers {
     return static_cast<int32_t>(self.type->ops->hash(*self.type, self.value));
   }
   static RuntimeType* GetType(Arena& arena, Object self) noexcept {
-    return arena.make<RuntimeType>(copy(arena, self.type->name));
+    return RuntimeType::of(arena, *self.type);
   }
 };
-
-template <class Enum>
-struct EnumMembers {
-  static int32_t CompareTo(Enum self, Enum target) noexcept { return compare_values(self, target); }
-  static String ToString(Arena& arena, TypeOf<Enum> type, Enum self, String format = {}) {
-    return ops::format_enum(arena, *type.info, &self, format, nullptr);
-  }
-};
-
-struct USQL_MEMBERS("System.DayOfWeek") DayOfWeekMembers : EnumMembers<DayOfWeek> {};
-struct USQL_MEMBERS("System.DateTimeKind") DateTimeKindMembers : EnumMembers<DateTimeKind> {};
 
 }  // namespace usql

@@ -30,6 +30,7 @@ struct USQL_MEMBERS("System.Net.IPAddress") IpAddressMembers {
   static IpAddress* get_Loopback(Arena& arena) noexcept { return New(arena, 0x0100007F); }
   static IpAddress* get_Broadcast(Arena& arena) noexcept { return New(arena, UINT32_MAX); }
   static IpAddress* get_None(Arena& arena) noexcept { return get_Broadcast(arena); }
+  static IpAddress* get_IPv6Any(Arena& arena) noexcept { return Parse(arena, "::"_s); }
   static IpAddress* get_IPv6Loopback(Arena& arena) noexcept { return Parse(arena, "::1"_s); }
 
   static AddressFamily get_AddressFamily(IpAddress* self) noexcept {
@@ -44,6 +45,7 @@ struct USQL_MEMBERS("System.Net.IPAddress") IpAddressMembers {
   static bool get_IsIPv6LinkLocal(IpAddress* self) noexcept {
     return self->size == 16 && self->bytes[0] == 0xFE && self->bytes[1] >> 6 == 2;
   }
+  static bool get_IsIPv6SiteLocal(IpAddress* self) noexcept { return self->size == 16 && self->bytes[0] == 0xFE && self->bytes[1] >> 6 == 3; }
   static bool get_IsIPv6Multicast(IpAddress* self) noexcept { return self->size == 16 && self->bytes[0] == 0xFF; }
   static IpAddress* MapToIPv4(Arena& arena, IpAddress* self) noexcept {
     return New(arena, {self->bytes + self->size - 4, 4});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "stdlib/core/values.h"
+#include "stdlib/misc/web.h"
 
 namespace usql {
 
@@ -43,6 +44,19 @@ struct USQL_MEMBERS("System.Uri") UriMembers {
   static String EscapeUriString(Arena& arena, String stringToEscape);
   static String UnescapeDataString(Arena& arena, String stringToUnescape);
 
+  static bool IsHexDigit(char16_t character) noexcept { return character < 0x80 && ascii::hex_value(static_cast<char>(character)) >= 0; }
+  static int32_t FromHex(char16_t digit) {
+    if (!IsHexDigit(digit)) throw_argument("the character is not a hexadecimal digit");
+    return ascii::hex_value(static_cast<char>(digit));
+  }
+  static String HexEscape(Arena& arena, char16_t character) {
+    check_range("character", character, 0, 0xFF);
+    TextBuilder out(arena);
+    append_percent(out, static_cast<char>(character));
+    return out.finish();
+  }
+
+  static String get_SchemeDelimiter() noexcept { return "://"_s; }
   static String get_UriSchemeHttp() noexcept { return "http"_s; }
   static String get_UriSchemeHttps() noexcept { return "https"_s; }
   static String get_UriSchemeFtp() noexcept { return "ftp"_s; }
@@ -69,6 +83,7 @@ struct USQL_MEMBERS("System.Uri") UriMembers {
   static String get_Fragment(Uri* self) { return parts(self).fragment; }
   static Array<String> get_Segments(Arena& arena, Uri* self);
   static String GetLeftPart(Uri* self, UriPartial part);
+  static bool IsWellFormedOriginalString(Arena& arena, Uri* self) noexcept { return IsWellFormedUriString(arena, self->original, UriKind::RelativeOrAbsolute); }
   static bool IsBaseOf(Uri* self, Uri* uri);
 
   static bool op_Equality(Uri* uri1, Uri* uri2) noexcept {

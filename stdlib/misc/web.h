@@ -49,6 +49,10 @@ struct USQL_TYPE("System.Collections.Specialized.NameValueCollection") NameValue
 struct USQL_MEMBERS("System.Collections.Specialized.NameValueCollection") NameValueCollectionMembers {
   static int32_t get_Count(NameValueCollection* self) noexcept { return static_cast<int32_t>(self->names.size); }
   static Array<String> get_AllKeys(NameValueCollection* self) noexcept { return self->names; }
+  static String GetKey(NameValueCollection* self, int32_t index) {
+    check_index(index, self->names.size);
+    return self->names.data[index];
+  }
   static String Get(NameValueCollection* self, String name) noexcept;
   static String get_Item(NameValueCollection* self, String name) noexcept { return Get(self, name); }
   static String get_Item(NameValueCollection* self, int32_t index) {

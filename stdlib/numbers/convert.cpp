@@ -1,6 +1,8 @@
 // Conversions from objects, other bases and Base64, and the cold paths of the number types.
 #include "stdlib/numbers/convert.h"
 
+#include "stdlib/text/builder.h"
+
 #include <algorithm>
 
 namespace usql {
@@ -109,6 +111,18 @@ String ConvertMembers::ToBase64String(Arena& arena, Array<uint8_t> inArray, int3
   check_not_null("inArray", inArray);
   check_span(offset, length, inArray.size);
   return ToBase64String(arena, {inArray.data + offset, static_cast<size_t>(length)});
+}
+
+String ConvertMembers::ToBase64String(Arena& arena, Array<uint8_t> inArray, Base64FormattingOptions options) {
+  const String text = ToBase64String(arena, inArray);
+  if (options == Base64FormattingOptions::None) return text;
+  constexpr size_t kLine = 76;
+  TextBuilder out(arena);
+  for (size_t begin = 0; begin < text.size; begin += kLine) {
+    if (begin != 0) out.append("\r\n");
+    out.append(text.view().substr(begin, kLine));
+  }
+  return out.finish();
 }
 
 Array<uint8_t> ConvertMembers::FromBase64String(Arena& arena, String s) {

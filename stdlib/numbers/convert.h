@@ -6,6 +6,8 @@
 
 namespace usql {
 
+enum class USQL_TYPE("System.Base64FormattingOptions") Base64FormattingOptions : int32_t { None, InsertLineBreaks };
+
 char16_t parse_char(String text);
 
 // Defined for bool, char16_t, the numbers and DateTime.
@@ -135,6 +137,7 @@ struct USQL_MEMBERS("System.Convert") ConvertMembers {
 
   static String ToBase64String(Arena& arena, Array<uint8_t> inArray);
   static String ToBase64String(Arena& arena, Array<uint8_t> inArray, int32_t offset, int32_t length);
+  static String ToBase64String(Arena& arena, Array<uint8_t> inArray, Base64FormattingOptions options);
   static Array<uint8_t> FromBase64String(Arena& arena, String s);
 };
 

@@ -100,6 +100,9 @@ struct USQL_MEMBERS("System.Char") CharMembers : ComparableMembers<char16_t>, Pr
 struct USQL_MEMBERS("System.Globalization.CharUnicodeInfo") CharUnicodeInfoMembers {
   static UnicodeCategory GetUnicodeCategory(char16_t ch) noexcept { return category_of(ch); }
   static double GetNumericValue(char16_t ch) noexcept { return numeric_value(ch); }
+  static int32_t GetDecimalDigitValue(char16_t ch) noexcept {
+    return category_of(ch) == UnicodeCategory::DecimalDigitNumber ? static_cast<int32_t>(numeric_value(ch)) : -1;
+  }
 };
 
 }  // namespace usql

@@ -114,7 +114,7 @@ NumberSymbols& symbols_to_set(NumberFormatInfo* format, int32_t value);
   USQL_IMPURE static void set_##Name(NumberFormatInfo* self, Type value) { symbols_to_set(self, value).field = value; }
 
 struct USQL_MEMBERS("System.Globalization.NumberFormatInfo") NumberFormatInfoMembers {
-  USQL_IMPURE static NumberFormatInfo* New(Arena& arena) noexcept {
+  static NumberFormatInfo* New(Arena& arena) noexcept {
     auto* symbols = arena.make<NumberSymbols>(kInvariantSymbols);
     return arena.make<NumberFormatInfo>(FormatProvider{symbols, symbols});
   }

@@ -186,7 +186,8 @@ String EncodingMembers::get_WebName(Arena& arena, TextEncoding* self) noexcept {
 }
 
 Array<uint8_t> EncodingMembers::GetPreamble(Arena& arena, TextEncoding* self) noexcept {
-  return GetBytes(arena, self, self->code_page == kUtf8 || self->encode == encode_wide ? "\uFEFF"_s : ""_s);
+  const bool is_unicode = self->code_page == kUtf8 || self->encode == encode_wide;
+  return GetBytes(arena, self, is_unicode && !self->omits_preamble ? "\uFEFF"_s : ""_s);
 }
 
 }  // namespace usql

@@ -22,6 +22,7 @@ struct USQL_TYPE("System.Text.Encoding") TextEncoding {
   // The Strings that hold encoded text are just bytes.
   String (*encode)(Arena& arena, int32_t code_page, String text);
   String (*decode)(Arena& arena, int32_t code_page, String bytes);
+  bool omits_preamble = false;
 
   String identity() const { return {reinterpret_cast<const char*>(&code_page), sizeof code_page}; }
 };
@@ -41,8 +42,9 @@ struct USQL_MEMBERS("System.Text.Encoding") EncodingMembers {
   static TextEncoding* get_Unicode(Arena& arena) noexcept;
   static TextEncoding* get_BigEndianUnicode(Arena& arena) noexcept;
   static TextEncoding* get_UTF32(Arena& arena) noexcept;
-  // These three link ICU's converters.
+  // These four link ICU's converters.
   static TextEncoding* get_UTF7(Arena& arena) noexcept;
+  static TextEncoding* get_Default(Arena& arena) noexcept { return GetEncoding(arena, 1252); }
   static TextEncoding* GetEncoding(Arena& arena, int32_t codepage);
   static TextEncoding* GetEncoding(Arena& arena, String name);
 
@@ -56,6 +58,14 @@ struct USQL_MEMBERS("System.Text.Encoding") EncodingMembers {
   static Array<uint8_t> GetBytes(Arena& arena, TextEncoding* self, Array<char16_t> chars) {
     check_not_null("chars", chars);
     return GetBytes(arena, self, from_units(arena, chars));
+  }
+  static Array<uint8_t> GetBytes(Arena& arena, TextEncoding* self, Array<char16_t> chars, int32_t index, int32_t count) {
+    check_not_null("chars", chars);
+    check_span(index, count, chars.size);
+    return GetBytes(arena, self, Array<char16_t>{chars.data + index, static_cast<size_t>(count)});
+  }
+  static int32_t GetByteCount(Arena& arena, TextEncoding* self, Array<char16_t> chars) {
+    return static_cast<int32_t>(GetBytes(arena, self, chars).size);
   }
   static int32_t GetByteCount(Arena& arena, TextEncoding* self, String s) {
     return static_cast<int32_t>(encode(arena, self, s).size);
@@ -87,6 +97,34 @@ struct USQL_MEMBERS("System.Text.Encoding") EncodingMembers {
   static String encode(Arena& arena, const TextEncoding* encoding, String text) {
     check_not_null("s", text);
     return encoding->encode(arena, encoding->code_page, text);
+  }
+};
+
+struct USQL_TYPE("System.Text.UTF8Encoding") USQL_BASE("System.Text.Encoding") Utf8Encoding : TextEncoding {};
+struct USQL_TYPE("System.Text.ASCIIEncoding") USQL_BASE("System.Text.Encoding") AsciiEncoding : TextEncoding {};
+struct USQL_TYPE("System.Text.UnicodeEncoding") USQL_BASE("System.Text.Encoding") Utf16Encoding : TextEncoding {};
+
+template <class Derived>
+Derived* derive_encoding(Arena& arena, TextEncoding* base, bool has_preamble) {
+  auto* encoding = arena.make<Derived>(*base);
+  encoding->omits_preamble = !has_preamble;
+  return encoding;
+}
+
+struct USQL_MEMBERS("System.Text.UTF8Encoding") Utf8EncodingMembers {
+  static Utf8Encoding* New(Arena& arena, bool encoderShouldEmitUTF8Identifier = false) noexcept {
+    return derive_encoding<Utf8Encoding>(arena, EncodingMembers::get_UTF8(arena), encoderShouldEmitUTF8Identifier);
+  }
+};
+
+struct USQL_MEMBERS("System.Text.ASCIIEncoding") AsciiEncodingMembers {
+  static AsciiEncoding* New(Arena& arena) noexcept { return derive_encoding<AsciiEncoding>(arena, EncodingMembers::get_ASCII(arena), false); }
+};
+
+struct USQL_MEMBERS("System.Text.UnicodeEncoding") Utf16EncodingMembers {
+  static Utf16Encoding* New(Arena& arena) noexcept { return New(arena, false, true); }
+  static Utf16Encoding* New(Arena& arena, bool bigEndian, bool byteOrderMark) noexcept {
+    return derive_encoding<Utf16Encoding>(arena, bigEndian ? EncodingMembers::get_BigEndianUnicode(arena) : EncodingMembers::get_Unicode(arena), byteOrderMark);
   }
 };
 

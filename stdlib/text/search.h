@@ -74,6 +74,9 @@ struct USQL_MEMBERS("System.String") StringComparisons {
                          bool ignoreCase = false) {
     return Compare(arena, strA, indexA, strB, indexB, length, culture_comparison(ignoreCase));
   }
+  static int32_t Compare(Arena& arena, String strA, int32_t indexA, String strB, int32_t indexB, int32_t length, bool ignoreCase, CultureInfo*) {
+    return Compare(arena, strA, indexA, strB, indexB, length, ignoreCase);
+  }
   static int32_t CompareOrdinal(Arena& arena, String strA, int32_t indexA, String strB, int32_t indexB,
                                 int32_t length) {
     return Compare(arena, strA, indexA, strB, indexB, length, StringComparison::Ordinal);
@@ -81,25 +84,25 @@ struct USQL_MEMBERS("System.String") StringComparisons {
 };
 
 struct USQL_MEMBERS("System.String") StringSearches {
-  USQL_INLINE static bool Contains(Arena& arena, String self, String value) {
+  USQL_THROWS_FOR_NULL USQL_INLINE static bool Contains(Arena& arena, String self, String value) {
     prepare_search(arena, self, value, {});
     return find(self, value) != kNotFound;
   }
 
-  static bool StartsWith(Arena& arena, String self, String value) { return StartsWith(arena, self, value, {}); }
+  USQL_THROWS_FOR_NULL static bool StartsWith(Arena& arena, String self, String value) { return StartsWith(arena, self, value, {}); }
   static bool StartsWith(Arena& arena, String self, String value, bool ignoreCase, CultureInfo*) {
     return StartsWith(arena, self, value, culture_comparison(ignoreCase));
   }
-  USQL_INLINE static bool StartsWith(Arena& arena, String self, String value, StringComparison comparisonType) {
+  USQL_THROWS_FOR_NULL USQL_INLINE static bool StartsWith(Arena& arena, String self, String value, StringComparison comparisonType) {
     prepare_search(arena, self, value, comparisonType);
     return starts_with(self, value);
   }
 
-  static bool EndsWith(Arena& arena, String self, String value) { return EndsWith(arena, self, value, {}); }
+  USQL_THROWS_FOR_NULL static bool EndsWith(Arena& arena, String self, String value) { return EndsWith(arena, self, value, {}); }
   static bool EndsWith(Arena& arena, String self, String value, bool ignoreCase, CultureInfo*) {
     return EndsWith(arena, self, value, culture_comparison(ignoreCase));
   }
-  USQL_INLINE static bool EndsWith(Arena& arena, String self, String value, StringComparison comparisonType) {
+  USQL_THROWS_FOR_NULL USQL_INLINE static bool EndsWith(Arena& arena, String self, String value, StringComparison comparisonType) {
     prepare_search(arena, self, value, comparisonType);
     return ends_with(self, value);
   }
@@ -114,10 +117,10 @@ struct USQL_MEMBERS("System.String") StringSearches {
   static int32_t IndexOf(Arena& arena, String self, char16_t value, int32_t startIndex, int32_t count) {
     return shifted(startIndex, IndexOf(substring(arena, self, startIndex, count), value));
   }
-  static int32_t IndexOf(Arena& arena, String self, String value) {
+  USQL_THROWS_FOR_NULL static int32_t IndexOf(Arena& arena, String self, String value) {
     return IndexOf(arena, self, value, StringComparison{});
   }
-  USQL_INLINE static int32_t IndexOf(Arena& arena, String self, String value, StringComparison comparisonType) {
+  USQL_THROWS_FOR_NULL USQL_INLINE static int32_t IndexOf(Arena& arena, String self, String value, StringComparison comparisonType) {
     prepare_search(arena, self, value, comparisonType);
     return units_before(self, find(self, value));
   }
@@ -151,10 +154,10 @@ struct USQL_MEMBERS("System.String") StringSearches {
   static int32_t LastIndexOf(Arena& arena, String self, char16_t value, int32_t startIndex, int32_t count) {
     return LastIndexOfAny(arena, self, {&value, 1}, startIndex, count);
   }
-  static int32_t LastIndexOf(Arena& arena, String self, String value) {
+  USQL_THROWS_FOR_NULL static int32_t LastIndexOf(Arena& arena, String self, String value) {
     return LastIndexOf(arena, self, value, StringComparison{});
   }
-  static int32_t LastIndexOf(Arena& arena, String self, String value, StringComparison comparisonType) {
+  USQL_THROWS_FOR_NULL static int32_t LastIndexOf(Arena& arena, String self, String value, StringComparison comparisonType) {
     prepare_search(arena, self, value, comparisonType);
     return value.size == 0 && self.size != 0 ? utf16_length(self) - 1 : units_before(self, find_last(self, value));
   }

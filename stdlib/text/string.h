@@ -30,6 +30,7 @@ struct USQL_MEMBERS("System.String") StringMembers {
     check_not_null("str", str);
     return str;
   }
+  static String Clone(String self) noexcept { return self; }
   static String Intern(String str) { return Copy(str); }
   static String ToString(String self) noexcept { return self; }
   static String ToString(String self, FormatProvider*) noexcept { return self; }

@@ -13,10 +13,10 @@ struct USQL_TYPE("System.Text.StringBuilder") StringBuilder {
 
 // The overloads for Object serve every value that is not text.
 struct USQL_MEMBERS("System.Text.StringBuilder") StringBuilderMembers {
-  USQL_IMPURE static StringBuilder* New(Arena& arena) noexcept { return arena.make<StringBuilder>(TextBuilder(arena)); }
-  USQL_IMPURE static StringBuilder* New(Arena& arena, String value) { return Append(arena, New(arena), value); }
-  USQL_IMPURE static StringBuilder* New(Arena& arena, int32_t capacity) { return New(arena, {}, capacity); }
-  USQL_IMPURE static StringBuilder* New(Arena& arena, String value, int32_t capacity) {
+  static StringBuilder* New(Arena& arena) noexcept { return arena.make<StringBuilder>(TextBuilder(arena)); }
+  static StringBuilder* New(Arena& arena, String value) { return Append(arena, New(arena), value); }
+  static StringBuilder* New(Arena& arena, int32_t capacity) { return New(arena, {}, capacity); }
+  static StringBuilder* New(Arena& arena, String value, int32_t capacity) {
     check_range("capacity", capacity, 0, INT32_MAX);
     return New(arena, value);
   }
@@ -24,6 +24,9 @@ struct USQL_MEMBERS("System.Text.StringBuilder") StringBuilderMembers {
   static String ToString(Arena& arena, StringBuilder* self) noexcept { return self->text(arena); }
   static String ToString(Arena& arena, StringBuilder* self, int32_t startIndex, int32_t length) {
     return copy(arena, substring(arena, self->content.view(), startIndex, length));
+  }
+  static bool Equals(StringBuilder* self, StringBuilder* sb) noexcept {
+    return sb != nullptr && self->content.view().view() == sb->content.view().view();
   }
   static int32_t get_Length(StringBuilder* self) noexcept { return utf16_length(self->content.view()); }
   static char16_t get_Item(StringBuilder* self, int32_t index) {
@@ -56,6 +59,9 @@ struct USQL_MEMBERS("System.Text.StringBuilder") StringBuilderMembers {
   USQL_IMPURE static StringBuilder* Append(Arena& arena, StringBuilder* self, String value, int32_t startIndex,
                                            int32_t count) {
     return Append(arena, self, substring(arena, StringMembers::Copy(value), startIndex, count));
+  }
+  USQL_IMPURE static StringBuilder* Append(Arena& arena, StringBuilder* self, Array<char16_t> value, int32_t startIndex, int32_t charCount) {
+    return Append(arena, self, StringMembers::New(arena, value, startIndex, charCount));
   }
   USQL_IMPURE static StringBuilder* AppendLine(Arena& arena, StringBuilder* self, String value = {}) {
     return Append(arena, Append(arena, self, value), EnvironmentMembers::get_NewLine());
@@ -95,6 +101,13 @@ struct USQL_MEMBERS("System.Text.StringBuilder") StringBuilderMembers {
   }
   USQL_IMPURE static StringBuilder* Replace(Arena& arena, StringBuilder* self, char16_t oldChar, char16_t newChar) {
     return assign(arena, self, StringMembers::Replace(arena, self->content.view(), oldChar, newChar));
+  }
+  USQL_IMPURE static StringBuilder* Replace(Arena& arena, StringBuilder* self, String oldValue, String newValue, int32_t startIndex, int32_t count) {
+    const String part = StringMembers::Replace(arena, ToString(arena, self, startIndex, count), oldValue, newValue);
+    return Insert(arena, Remove(arena, self, startIndex, count), startIndex, part);
+  }
+  USQL_IMPURE static StringBuilder* Replace(Arena& arena, StringBuilder* self, char16_t oldChar, char16_t newChar, int32_t startIndex, int32_t count) {
+    return Replace(arena, self, code_text(arena, oldChar), code_text(arena, newChar), startIndex, count);
   }
   USQL_IMPURE static StringBuilder* Clear(StringBuilder* self) noexcept {
     self->content.truncate(0);
