@@ -59,13 +59,15 @@ ir::Value Emitter::argument(const Expr& call, size_t index, Passing passing) {
   const bool on_stack = passing == Passing::kParams && operand->op == Op::kNewArray && !operand->type->is_bytes() &&
                         !should_hoist(operand);
   // A table that is only looked at can be shared, whatever else the expression changes.
-  const bool is_only_read = passing == Passing::kSelf && !call.callee.member->is_impure &&
-                            (call.type->is_value_type() || call.type->kind == Type::kString) &&
-                            !call.callee.has(Passing::kOut) && frame_.unit.traits(operand).is_invariant() &&
-                            std::ranges::none_of(call.operands, [](const ExprPtr& each) { return each->type->kind == Type::kFunc; });
+  const bool is_only_read =
+      passing == Passing::kSelf && !call.callee.member->is_impure &&
+      (call.type->is_value_type() || call.type->kind == Type::kString) && !call.callee.has(Passing::kOut) &&
+      frame_.unit.traits(operand).is_invariant() &&
+      std::ranges::none_of(call.operands, [](const ExprPtr& each) { return each->type->kind == Type::kFunc; });
   const bool shared_before = std::exchange(may_share_, may_share_ || is_only_read);
   const Datum value = on_stack ? new_array(*operand, true) : emit(operand);
   may_share_ = shared_before;
+  if (value.type->kind == Type::kFunc) frame_.fail_if(value.is_null(), rt::Fault::kNullArgument, call.span);
   return value.spill();
 }
 

@@ -80,10 +80,12 @@ ir::Symbol Unit::type_info(TypeRef type) {
     declaration = library.declaration_of(library.find_type("System.DayOfWeek"));
 
   ir::Data info;
-  info.append(TypeInfo{.size = type->size(),
-                       .shape = shape_of(type),
-                       .argument_count = type->arguments.size(),
-                       .field_count = names.pointers.size()});
+  info.append(TypeInfo{
+      .size = type->size(),
+      .shape = shape_of(type),
+      .argument_count = type->arguments.size(),
+      .field_count = names.pointers.size(),
+      .is_common_integer = type->kind == Type::kChar || type->kind == Type::kInt || type->kind == Type::kLong});
   info.pointers = {
       {offsetof(TypeInfo, ops), module.external(declaration ? declaration->ops_symbol : cxx::kAnonymousOpsSymbol)},
       {offsetof(TypeInfo, name), module.text(runtime_name(type))},

@@ -9,7 +9,8 @@ namespace {
 constexpr Message kNotAssignable{"not-assignable", "this cannot be assigned to"};
 constexpr Message kUntypedLocal{"untyped-local", "the type of '{}' cannot be inferred"};
 constexpr Message kStrayJump{"stray-jump", "there is no loop here to leave or continue"};
-constexpr Message kStaleQuery{"not-supported", "usqlc has already run the query '{}', which would not see this change; end it with ToList()"};
+constexpr Message kStaleQuery{
+    "not-supported", "usqlc has already run the query '{}', which would not see this change; end it with ToList()"};
 constexpr Message kStrayThrow{"stray-jump", "'throw;' may stand only inside a 'catch'"};
 constexpr Message kNotEnumerable{"not-enumerable", "'{}' is not a collection"};
 
@@ -213,7 +214,8 @@ ExprPtr ExpressionChecker::check_statement(const ast::Jump& node, Span span) {
   }
   const auto* made = node.value ? std::get_if<ast::New>(&node.value->node) : nullptr;
   if (!made || !made->type || !made->type->name.ends_with("Exception")) {
-    const ExprPtr exception = node.value ? value_as(*node.value, context_.library.find_type("System.Exception")) : exception_;
+    const ExprPtr exception =
+        node.value ? value_as(*node.value, context_.library.find_type("System.Exception")) : exception_;
     return exception ? rethrow(exception, span) : context_.fail(span, kStrayThrow);
   }
   ExprList words;
@@ -252,7 +254,8 @@ ExprPtr ExpressionChecker::with_finally(const ExprPtr& body, const ast::BlockSta
   ExprList exits;
   const auto postpone = [&](const ExprPtr& exit) {
     exits.push_back(exit);
-    return make_steps({make_store(way, make_integer(way->type, std::ssize(exits), span)), make_break(label, span)}, span);
+    return make_steps({make_store(way, make_integer(way->type, std::ssize(exits), span)), make_break(label, span)},
+                      span);
   };
   const auto keep_and_postpone = [&](const ExprPtr& value, const std::function<ExprPtr(const ExprPtr&)>& exit) {
     const ExprPtr kept = declare_local({"", span}, value->type);
@@ -263,12 +266,15 @@ ExprPtr ExpressionChecker::with_finally(const ExprPtr& body, const ast::BlockSta
     if (node->op == Op::kBreak && (node->id == labels_.exit || node->id == labels_.next)) return postpone(node);
     if (node->op != Op::kReturn) return nullptr;
     if (node->operands.empty() || node->operands[0]->op == Op::kConstant) return postpone(node);
-    return keep_and_postpone(node->operands[0], [&](const ExprPtr& kept) { return make(Op::kReturn, nothing(), span, {kept}); });
+    return keep_and_postpone(node->operands[0],
+                             [&](const ExprPtr& kept) { return make(Op::kReturn, nothing(), span, {kept}); });
   });
   const ExprPtr on_exception = keep_and_postpone(call_static(kIntrinsics, "Caught", {}, span),
                                                  [&](const ExprPtr& kept) { return rethrow(kept, span); });
-  const ExprPtr attempt = make({.op = Op::kTry, .type = nothing(), .span = span, .operands = {guarded, on_exception}, .caught = {"Exception"}});
-  ExprList steps = {make_store(way, make_default(way->type, span)), make_steps({attempt}, span, label), statement(last)};
+  const ExprPtr attempt = make(
+      {.op = Op::kTry, .type = nothing(), .span = span, .operands = {guarded, on_exception}, .caught = {"Exception"}});
+  ExprList steps = {make_store(way, make_default(way->type, span)), make_steps({attempt}, span, label),
+                    statement(last)};
   for (size_t i = 0; i < exits.size(); ++i) {
     const ExprPtr is_taken = make_test(Op::kEqual, {way, make_integer(way->type, static_cast<int64_t>(i + 1), span)});
     steps.push_back(i + 1 == exits.size() && !reaches_end(*body) ? exits[i] : make_branch(is_taken, exits[i]));

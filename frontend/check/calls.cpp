@@ -91,7 +91,8 @@ Operands ExpressionChecker::operands(const std::vector<ast::Argument>& arguments
 
 ExprPtr ExpressionChecker::check_node(const ast::Call& node, Span span) {
   Meaning callee = meaning(*node.callee);
-  if (callee.kind == Meaning::kUnknown && callee.name == "nameof" && node.arguments.size() == 1 && node.arguments[0].value) {
+  if (callee.kind == Meaning::kUnknown && callee.name == "nameof" && node.arguments.size() == 1 &&
+      node.arguments[0].value) {
     const ast::Expression& named = *node.arguments[0].value;
     if (const Meaning found = meaning(named); found.kind == Meaning::kUnknown) return value_of(found);
     if (const auto* name = std::get_if<ast::Identifier>(&named.node)) return make_string(name->name.text, span);

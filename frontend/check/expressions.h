@@ -203,7 +203,7 @@ class ExpressionChecker {
   std::vector<NamedLocal> locals_;
   std::vector<Local> declared_;  // Not yet owned by a block.
   ExprPtr receiver_;             // Of the innermost `?.`.
-  ExprPtr exception_;  // Of the innermost `catch`.
+  ExprPtr exception_;            // Of the innermost `catch`.
   Labels labels_;
   ExprList* results_ = nullptr;  // Of the innermost lambda.
   bool checked_ = false;

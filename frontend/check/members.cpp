@@ -7,6 +7,7 @@ namespace usql::check {
 namespace {
 
 constexpr Message kUnknownMember{"unknown-member", "'{}' has no {}member '{}'"};
+constexpr Message kNoIndexer{"unknown-member", "a value of type '{}' cannot be indexed"};
 constexpr Message kSharedVariable{"shared-variable", "{} would change a variable that all rows share"};
 
 // `Split(..).Length` counts without building the array.
@@ -17,7 +18,8 @@ bool is_lazy_array(const Expr& value) { return value.op == Op::kCall && value.ca
 Candidates ExpressionChecker::candidates(TypeRef type, const std::string& name, bool is_instance,
                                          const std::vector<TypeRef>& type_arguments) const {
   Candidates found;
-  for (; type; type = type->kind == Type::kEnum ? context_.library.find_type("System.Enum") : context_.library.base_of(type)) {
+  for (; type;
+       type = type->kind == Type::kEnum ? context_.library.find_type("System.Enum") : context_.library.base_of(type)) {
     std::vector<TypeRef> bindings = type->arguments;
     bindings.insert(bindings.end(), type_arguments.begin(), type_arguments.end());
     for (Signature& signature : context_.library.members(type, name)) {
@@ -172,6 +174,8 @@ ExprPtr ExpressionChecker::call_method(const ExprPtr& object, const std::string&
 ExprPtr ExpressionChecker::index(const ExprPtr& object, Operands operands, Span span) {
   if (failed(object)) return object;
   if (object->type->kind != Type::kArray || operands.size() != 1 || !operands[0].value) {
+    if (object->type->kind != Type::kArray && candidates(object->type, "get_Item", true).empty())
+      return context_.fail(span, kNoIndexer, object->type->spelling());
     return call({Meaning::kMethods, object, object->type, "get_Item", {}, span}, std::move(operands), span);
   }
   const ExprPtr& position = operands[0].value;

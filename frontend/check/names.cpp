@@ -20,12 +20,14 @@ constexpr Message kNullableReference{"nullable-reference", "'{}' can already be 
 constexpr Message kMapValueType{"map-value-type", "the values of a SQL.MAP must be nullable: write '{}'"};
 constexpr Message kMapKeyType{"map-key-type", "'{}' cannot be the key of a SQL.MAP"};
 
-constexpr std::string_view kLibraryNote = "docs/library.md lists what is built in; anything else can be written as C++ code-behind";
+constexpr std::string_view kLibraryNote =
+    "docs/library.md lists what is built in; anything else can be written as C++ code-behind";
 
 // Those that scripts name without a namespace, and that would otherwise be taken for a misspelt column.
 bool is_absent_class(std::string_view name) {
-  constexpr std::string_view kClasses[] = {"TimeZoneInfo", "Random", "UriBuilder", "Console", "SortedSet", "SortedList",
-                                           "SortedDictionary", "LinkedList", "Queue", "Stack", "IList", "IDictionary"};
+  constexpr std::string_view kClasses[] = {"TimeZoneInfo", "Random",           "UriBuilder", "Console", "SortedSet",
+                                           "SortedList",   "SortedDictionary", "LinkedList", "Queue",   "Stack",
+                                           "IList",        "IDictionary"};
   return std::ranges::count(kClasses, name) != 0;
 }
 

@@ -7,7 +7,8 @@ namespace usql::check {
 namespace {
 
 constexpr Message kNoOverload{"no-overload", "no overload of '{}' takes ({})"};
-constexpr Message kAmbiguousCall{"ambiguous-call", "this call could mean {} or {}; cast an argument, or write a lambda, to choose"};
+constexpr Message kAmbiguousCall{"ambiguous-call",
+                                 "this call could mean {} or {}; cast an argument, or write a lambda, to choose"};
 constexpr Message kUnusableFunction{"unusable-function", "'{}' cannot be called from a script: {}"};
 constexpr size_t kOverloadsShown = 8;
 

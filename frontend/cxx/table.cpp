@@ -58,7 +58,8 @@ struct Table {
   void field(Enumerator& e) { fields(e.name, e.value); }
   void field(TypeDeclaration& t) { fields(t.name, t.arity, t.kind, t.size, t.base, t.enumerators, t.ops_symbol); }
   void field(Member& m) {
-    fields(m.owner, m.name, m.result, m.parameters, m.symbol, m.is_extension, m.is_impure, m.can_throw, m.throws_only_for_null);
+    fields(m.owner, m.name, m.result, m.parameters, m.symbol, m.is_extension, m.is_impure, m.can_throw,
+           m.throws_only_for_null);
   }
 };
 

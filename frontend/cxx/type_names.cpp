@@ -133,7 +133,8 @@ std::string library_type_name(QualType type, std::set<const clang::Decl*>& refer
   if (is_class(type, "usql", "Func") && !is_pointer) {
     const auto* signature = template_argument(type, 0)->castAs<clang::FunctionProtoType>();
     for (const QualType parameter : signature->param_types()) arguments.push_back(name_of(parameter));
-    arguments.push_back(name_of(signature->getReturnType()));
+    const QualType result = signature->getReturnType();
+    arguments.push_back(result->isVoidType() ? "System.Void" : name_of(result));
     return generic_name("System.Func", arguments);
   }
   const std::optional<std::string> name = annotation(*tag, "usql.type:");

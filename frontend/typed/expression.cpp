@@ -38,8 +38,9 @@ void add_present(const Expr& test, bool outcome, Columns& present) {
   if (test.op == (outcome ? Op::kAnd : Op::kOr)) {
     for (const ExprPtr& term : test.operands) add_present(*term, outcome, present);
   }
-  const bool holds_for_null = test.op == Op::kIsNull || (test.op == Op::kCall && test.callee.member->owner == "System.String" &&
-                                                       test.callee.member->name.starts_with("IsNullOr"));
+  const bool holds_for_null =
+      test.op == Op::kIsNull || (test.op == Op::kCall && test.callee.member->owner == "System.String" &&
+                                 test.callee.member->name.starts_with("IsNullOr"));
   if (holds_for_null && !outcome && test.operands[0]->op == Op::kColumn) present.insert(test.operands[0]->id);
 }
 

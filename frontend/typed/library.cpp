@@ -98,7 +98,8 @@ void Library::add_namespaces(const std::string& name) {
 TypeRef Library::find_type(const std::string& name, std::vector<TypeRef> arguments) const {
   if (TypeRef result = delegate_result(name, arguments.size())) {
     if (name == "System.Comparison") arguments.push_back(arguments[0]);
-    if (arguments.empty() && result->kind == Type::kString) arguments = {find_type("System.Text.RegularExpressions.Match")};
+    if (arguments.empty() && result->kind == Type::kString)
+      arguments = {find_type("System.Text.RegularExpressions.Match")};
     arguments.push_back(result);
     return find_type("System.Func", std::move(arguments));
   }

@@ -17,7 +17,7 @@ constexpr TypeOps comparer_ops() {
   };
   return {.to_string = [](Arena&, const TypeInfo&, const void* value, String) { return load<String>(value); },
           .equals = [](const TypeInfo& type, const void* left,
-                       const void* right) { return type.ops->compare(type, left, right) == 0; },
+                       const void* right) { return compare_elements(type, left, right) == 0; },
           .compare = kCompare,
           .hash = [](const TypeInfo&, const void* value) { return hash_string(load<String>(value), kComparison); }};
 }
@@ -34,7 +34,7 @@ int32_t compare_keys(const TypeInfo& type, const Slot& left, const Slot& right) 
   if (type.shape == TypeShape::kString || (type.shape == TypeShape::kArray && type.arguments[0]->size == 1)) {
     return compare_ordinal(slot_cast<String>(left), slot_cast<String>(right));
   }
-  return type.ops->compare(type, &left, &right);
+  return compare_elements(type, &left, &right);
 }
 
 std::string describe_key(const TypeInfo& type, const Slot& key) {
@@ -50,14 +50,22 @@ StringComparer* string_comparer(StringComparison comparison) noexcept {
   return ignores_case(comparison) ? comparer<CurrentCultureIgnoreCase>() : comparer<CurrentCulture>();
 }
 
-uint64_t SlotTable::hash_of(const Slot& key) const { return combine_hashes(key_type_->ops->hash(*key_type_, &key), 0); }
+uint64_t SlotTable::hash_of(const Slot& key) const {
+  return combine_hashes(key_type_->is_common_integer ? static_cast<uint64_t>(common_integer(*key_type_, &key))
+                                                     : key_type_->ops->hash(*key_type_, &key),
+                        0);
+}
 
 // The link that leads to the key's node, or the zero at the end of its chain.
 uint32_t* SlotTable::link_to(const Slot& key, uint64_t hash) const {
   uint32_t* link = &buckets_[hash & (capacity_ - 1)];
   for (; *link != 0; link = &nodes_[*link - 1].next) {
     const Node& node = nodes_[*link - 1];
-    if (node.hash == hash && key_type_->ops->equals(*key_type_, &node.entry.key, &key)) break;
+    if (node.hash != hash) continue;
+    // A StringComparer has the shape of a string, but an equality of its own.
+    if (key_type_->is_common_integer ? are_equal(*key_type_, &node.entry.key, &key)
+                                     : key_type_->ops->equals(*key_type_, &node.entry.key, &key))
+      break;
   }
   return link;
 }
@@ -142,7 +150,7 @@ void sort_elements(Arena& arena, const TypeInfo& type, void* elements, size_t co
 void sort_elements(Arena& arena, const TypeInfo& type, void* elements, size_t count) {
   const auto compare = [](void* captures, int32_t* result, const T0* left, const T0* right) {
     const auto& info = *static_cast<const TypeInfo*>(captures);
-    *result = info.ops->compare(info, left, right);
+    *result = compare_elements(info, left, right);
   };
   sort_elements(arena, type, elements, count, {compare, const_cast<TypeInfo*>(&type)});
 }
@@ -158,7 +166,7 @@ int32_t elements::binary_search(const TypeInfo& type, Array<T0> array, const T0&
   int32_t low = 0;
   for (int32_t high = static_cast<int32_t>(array.size) - 1; low <= high;) {
     const int32_t middle = std::midpoint(low, high);
-    const int32_t order = type.ops->compare(type, address_at(type, array.data, static_cast<size_t>(middle)), &value);
+    const int32_t order = compare_elements(type, address_at(type, array.data, static_cast<size_t>(middle)), &value);
     if (order == 0) return middle;
     if (order < 0) {
       low = middle + 1;
@@ -224,7 +232,7 @@ const MapEntry* find_entry(const TypeInfo& key_type, Map map, const Slot& key) {
 void sort_runs(const TypeInfo& key_type, Array<SortEntry> entries, bool descending) {
   const auto compare = [&](const SortEntry& left, const SortEntry& right) -> int64_t {
     if (left.run != right.run) return int64_t{left.run} - right.run;
-    return int64_t{key_type.ops->compare(key_type, &left.key, &right.key)} * (descending ? -1 : 1);
+    return int64_t{compare_elements(key_type, &left.key, &right.key)} * (descending ? -1 : 1);
   };
   for (size_t i = 0; i < entries.size; ++i) entries.data[i].position = static_cast<uint32_t>(i);
   std::sort(entries.begin(), entries.end(), [&](const SortEntry& left, const SortEntry& right) {

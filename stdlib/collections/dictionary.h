@@ -161,7 +161,9 @@ struct USQL_MEMBERS("System.Collections.Generic.HashSet<T0>") HashSetMembers {
     retain(self->table, like(arena, self, other), false);
   }
   USQL_IMPURE static void SymmetricExceptWith(Arena& arena, Self* self, Each<T0> other) {
-    like(arena, self, other).for_each([&](const MapEntry& entry) { return self->table.remove(entry.key) || self->table.add(arena, entry.key); });
+    like(arena, self, other).for_each([&](const MapEntry& entry) {
+      return self->table.remove(entry.key) || self->table.add(arena, entry.key);
+    });
   }
   USQL_IMPURE static int32_t RemoveWhere(Self* self, Func<bool(T0)> match) {
     const int32_t before = get_Count(self);

@@ -337,7 +337,7 @@ struct USQL_EXTENSIONS("System.Linq.Enumerable") EnumerableResults {
     source([&](const T0& item) USQL_INLINE_LAMBDA {
       const X value = select(item);
       if (is_null(info, &value)) return true;
-      if (!any || info.ops->compare(info, &value, &best) * direction > 0) best = value;
+      if (!any || compare_elements(info, &value, &best) * direction > 0) best = value;
       any = true;
       return true;
     });

@@ -27,7 +27,8 @@ USQL_INLINE inline int32_t find(TypeOf<T0> type, Array<T0> array, bool last, Tes
 
 // Searches the `count` elements from `start`, and gives a position in the whole array.
 template <class Test>
-USQL_INLINE inline int32_t find_within(TypeOf<T0> type, Array<T0> array, int32_t start, int32_t count, bool last, Test test) {
+USQL_INLINE inline int32_t find_within(TypeOf<T0> type, Array<T0> array, int32_t start, int32_t count, bool last,
+                                       Test test) {
   check_span(start, count, array.size);
   const Array<T0> part{reinterpret_cast<T0*>(address_at(*type.info, array.data, static_cast<size_t>(start))),
                        static_cast<size_t>(count)};
@@ -40,8 +41,10 @@ inline int32_t count_from(Array<T0> array, int32_t start) {
   return static_cast<int32_t>(array.size) - start;
 }
 
-USQL_INLINE inline int32_t index_of(TypeOf<T0> type, Array<T0> array, const T0& value, bool last, int32_t start, int32_t count) {
-  return find_within(type, array, start, count, last, [&](const T0& item) { return are_equal(*type.info, &item, &value); });
+USQL_INLINE inline int32_t index_of(TypeOf<T0> type, Array<T0> array, const T0& value, bool last, int32_t start,
+                                    int32_t count) {
+  return find_within(type, array, start, count, last,
+                     [&](const T0& item) { return are_equal(*type.info, &item, &value); });
 }
 
 USQL_INLINE inline int32_t index_of(TypeOf<T0> type, Array<T0> array, const T0& value, bool last, int32_t start = 0) {
@@ -166,7 +169,8 @@ struct USQL_MEMBERS("System.Array") ArrayStatics {
   USQL_IMPURE static void Clear(TypeOf<T0> type, Array<T0> array, int32_t index, int32_t length) {
     const auto size = static_cast<int64_t>(given(array).size);
     if (index < 0 || length < 0 || length > size - index) throw_index_out_of_range(int64_t{index} + length, size);
-    std::memset(address_at(*type.info, array.data, static_cast<size_t>(index)), 0, static_cast<size_t>(length) * type.info->size);
+    std::memset(address_at(*type.info, array.data, static_cast<size_t>(index)), 0,
+                static_cast<size_t>(length) * type.info->size);
   }
   USQL_IMPURE static void Reverse(TypeOf<T0> type, Array<T0> array) {
     reverse_elements(*type.info, given(array).data, array.size);
@@ -237,7 +241,8 @@ struct USQL_MEMBERS("System.Collections.Generic.List<T0>") ListMembers {
     return elements::last_index_of(type, self->view(), item, index);
   }
   static int32_t FindIndex(TypeOf<T0> type, List<T0>* self, int32_t startIndex, Func<bool(T0)> match) {
-    return elements::find_within(type, self->view(), startIndex, elements::count_from(self->view(), startIndex), false, match);
+    return elements::find_within(type, self->view(), startIndex, elements::count_from(self->view(), startIndex), false,
+                                 match);
   }
   static void ForEach(TypeOf<T0> type, List<T0>* self, Func<void(T0)> action) {
     for (size_t i = 0, size = self->size; i < size; ++i) {

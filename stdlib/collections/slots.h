@@ -52,9 +52,21 @@ USQL_INLINE inline bool yield_elements(Yield<X> yield, TypeOf<X> type, Array<X> 
   return true;
 }
 
-// Strings are the commonest elements, and go without a call.
+USQL_INLINE inline int64_t common_integer(const TypeInfo& type, const void* value) {
+  return type.size == 2 ? load<char16_t>(value) : type.size == 4 ? load<int32_t>(value) : load<int64_t>(value);
+}
+
+// The commonest elements go without a call.
+USQL_INLINE inline int32_t compare_elements(const TypeInfo& type, const void* left, const void* right) {
+  if (!type.is_common_integer) return type.ops->compare(type, left, right);
+  const int64_t first = common_integer(type, left);
+  const int64_t second = common_integer(type, right);
+  return int32_t{first > second} - int32_t{first < second};
+}
+
 USQL_INLINE inline bool are_equal(const TypeInfo& type, const void* left, const void* right) {
   if (type.shape == TypeShape::kString) return equals(load<String>(left), load<String>(right));
+  if (type.is_common_integer) return common_integer(type, left) == common_integer(type, right);
   return type.ops->equals(type, left, right);
 }
 

@@ -81,7 +81,8 @@ Array<String> EnumMembers::GetNames(Arena& arena, RuntimeType* enumType) {
 }
 
 bool EnumMembers::IsDefined(Arena& arena, RuntimeType* enumType, Object value) {
-  if (value.type == nullptr || value.type->shape != TypeShape::kString) return !GetName(arena, enumType, value).is_null();
+  if (value.type == nullptr || value.type->shape != TypeShape::kString)
+    return !GetName(arena, enumType, value).is_null();
   return value_named(require_enum(enumType), load<String>(value.value), false).has_value();
 }
 

@@ -128,7 +128,9 @@ struct USQL_TYPE("System.Type") RuntimeType {
   String name;
   const TypeInfo* info;  // Null for an exception's type.
 
-  static RuntimeType* of(Arena& arena, const TypeInfo& type) { return arena.make<RuntimeType>(copy(arena, type.name), &type); }
+  static RuntimeType* of(Arena& arena, const TypeInfo& type) {
+    return arena.make<RuntimeType>(copy(arena, type.name), &type);
+  }
   String text(Arena&) const { return name; }
   String identity() const { return name; }
 };
@@ -156,9 +158,7 @@ struct USQL_MEMBERS("System.Object") ObjectMembers {
     if (self.type->shape == TypeShape::kString) return hash_code(load<String>(self.value));
     return static_cast<int32_t>(self.type->ops->hash(*self.type, self.value));
   }
-  static RuntimeType* GetType(Arena& arena, Object self) noexcept {
-    return RuntimeType::of(arena, *self.type);
-  }
+  static RuntimeType* GetType(Arena& arena, Object self) noexcept { return RuntimeType::of(arena, *self.type); }
 };
 
 }  // namespace usql

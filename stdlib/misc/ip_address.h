@@ -45,7 +45,9 @@ struct USQL_MEMBERS("System.Net.IPAddress") IpAddressMembers {
   static bool get_IsIPv6LinkLocal(IpAddress* self) noexcept {
     return self->size == 16 && self->bytes[0] == 0xFE && self->bytes[1] >> 6 == 2;
   }
-  static bool get_IsIPv6SiteLocal(IpAddress* self) noexcept { return self->size == 16 && self->bytes[0] == 0xFE && self->bytes[1] >> 6 == 3; }
+  static bool get_IsIPv6SiteLocal(IpAddress* self) noexcept {
+    return self->size == 16 && self->bytes[0] == 0xFE && self->bytes[1] >> 6 == 3;
+  }
   static bool get_IsIPv6Multicast(IpAddress* self) noexcept { return self->size == 16 && self->bytes[0] == 0xFF; }
   static IpAddress* MapToIPv4(Arena& arena, IpAddress* self) noexcept {
     return New(arena, {self->bytes + self->size - 4, 4});

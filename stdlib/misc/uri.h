@@ -44,7 +44,9 @@ struct USQL_MEMBERS("System.Uri") UriMembers {
   static String EscapeUriString(Arena& arena, String stringToEscape);
   static String UnescapeDataString(Arena& arena, String stringToUnescape);
 
-  static bool IsHexDigit(char16_t character) noexcept { return character < 0x80 && ascii::hex_value(static_cast<char>(character)) >= 0; }
+  static bool IsHexDigit(char16_t character) noexcept {
+    return character < 0x80 && ascii::hex_value(static_cast<char>(character)) >= 0;
+  }
   static int32_t FromHex(char16_t digit) {
     if (!IsHexDigit(digit)) throw_argument("the character is not a hexadecimal digit");
     return ascii::hex_value(static_cast<char>(digit));
@@ -83,7 +85,9 @@ struct USQL_MEMBERS("System.Uri") UriMembers {
   static String get_Fragment(Uri* self) { return parts(self).fragment; }
   static Array<String> get_Segments(Arena& arena, Uri* self);
   static String GetLeftPart(Uri* self, UriPartial part);
-  static bool IsWellFormedOriginalString(Arena& arena, Uri* self) noexcept { return IsWellFormedUriString(arena, self->original, UriKind::RelativeOrAbsolute); }
+  static bool IsWellFormedOriginalString(Arena& arena, Uri* self) noexcept {
+    return IsWellFormedUriString(arena, self->original, UriKind::RelativeOrAbsolute);
+  }
   static bool IsBaseOf(Uri* self, Uri* uri);
 
   static bool op_Equality(Uri* uri1, Uri* uri2) noexcept {

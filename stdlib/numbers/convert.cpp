@@ -1,9 +1,9 @@
 // Conversions from objects, other bases and Base64, and the cold paths of the number types.
 #include "stdlib/numbers/convert.h"
 
-#include "stdlib/text/builder.h"
-
 #include <algorithm>
+
+#include "stdlib/text/builder.h"
 
 namespace usql {
 namespace {

@@ -96,14 +96,15 @@ struct DigitCollector {
       if (size < kWidePowersOfTen[32]) {
         size = size * 10 + static_cast<unsigned>(digit - '0');
       } else {
+        // So that what is dropped can still tell a little over a half from a half.
+        if (digit != '0' && size % 10 == 0) ++size;
         --scale;
       }
     }
   }
 
-  // Parsing rounds a half up, where arithmetic rounds it to even.
   bool finish(bool negative, Decimal& result) const {
-    return fit(negative, Big::of(size), static_cast<int32_t>(std::clamp<int64_t>(scale, -99, 99)), true, result);
+    return fit(negative, Big::of(size), static_cast<int32_t>(std::clamp<int64_t>(scale, -99, 99)), false, result);
   }
 };
 

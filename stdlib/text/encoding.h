@@ -59,7 +59,8 @@ struct USQL_MEMBERS("System.Text.Encoding") EncodingMembers {
     check_not_null("chars", chars);
     return GetBytes(arena, self, from_units(arena, chars));
   }
-  static Array<uint8_t> GetBytes(Arena& arena, TextEncoding* self, Array<char16_t> chars, int32_t index, int32_t count) {
+  static Array<uint8_t> GetBytes(Arena& arena, TextEncoding* self, Array<char16_t> chars, int32_t index,
+                                 int32_t count) {
     check_not_null("chars", chars);
     check_span(index, count, chars.size);
     return GetBytes(arena, self, Array<char16_t>{chars.data + index, static_cast<size_t>(count)});
@@ -118,13 +119,17 @@ struct USQL_MEMBERS("System.Text.UTF8Encoding") Utf8EncodingMembers {
 };
 
 struct USQL_MEMBERS("System.Text.ASCIIEncoding") AsciiEncodingMembers {
-  static AsciiEncoding* New(Arena& arena) noexcept { return derive_encoding<AsciiEncoding>(arena, EncodingMembers::get_ASCII(arena), false); }
+  static AsciiEncoding* New(Arena& arena) noexcept {
+    return derive_encoding<AsciiEncoding>(arena, EncodingMembers::get_ASCII(arena), false);
+  }
 };
 
 struct USQL_MEMBERS("System.Text.UnicodeEncoding") Utf16EncodingMembers {
   static Utf16Encoding* New(Arena& arena) noexcept { return New(arena, false, true); }
   static Utf16Encoding* New(Arena& arena, bool bigEndian, bool byteOrderMark) noexcept {
-    return derive_encoding<Utf16Encoding>(arena, bigEndian ? EncodingMembers::get_BigEndianUnicode(arena) : EncodingMembers::get_Unicode(arena), byteOrderMark);
+    return derive_encoding<Utf16Encoding>(
+        arena, bigEndian ? EncodingMembers::get_BigEndianUnicode(arena) : EncodingMembers::get_Unicode(arena),
+        byteOrderMark);
   }
 };
 

@@ -74,7 +74,8 @@ struct USQL_MEMBERS("System.String") StringComparisons {
                          bool ignoreCase = false) {
     return Compare(arena, strA, indexA, strB, indexB, length, culture_comparison(ignoreCase));
   }
-  static int32_t Compare(Arena& arena, String strA, int32_t indexA, String strB, int32_t indexB, int32_t length, bool ignoreCase, CultureInfo*) {
+  static int32_t Compare(Arena& arena, String strA, int32_t indexA, String strB, int32_t indexB, int32_t length,
+                         bool ignoreCase, CultureInfo*) {
     return Compare(arena, strA, indexA, strB, indexB, length, ignoreCase);
   }
   static int32_t CompareOrdinal(Arena& arena, String strA, int32_t indexA, String strB, int32_t indexB,
@@ -89,20 +90,26 @@ struct USQL_MEMBERS("System.String") StringSearches {
     return find(self, value) != kNotFound;
   }
 
-  USQL_THROWS_FOR_NULL static bool StartsWith(Arena& arena, String self, String value) { return StartsWith(arena, self, value, {}); }
+  USQL_THROWS_FOR_NULL static bool StartsWith(Arena& arena, String self, String value) {
+    return StartsWith(arena, self, value, {});
+  }
   static bool StartsWith(Arena& arena, String self, String value, bool ignoreCase, CultureInfo*) {
     return StartsWith(arena, self, value, culture_comparison(ignoreCase));
   }
-  USQL_THROWS_FOR_NULL USQL_INLINE static bool StartsWith(Arena& arena, String self, String value, StringComparison comparisonType) {
+  USQL_THROWS_FOR_NULL USQL_INLINE static bool StartsWith(Arena& arena, String self, String value,
+                                                          StringComparison comparisonType) {
     prepare_search(arena, self, value, comparisonType);
     return starts_with(self, value);
   }
 
-  USQL_THROWS_FOR_NULL static bool EndsWith(Arena& arena, String self, String value) { return EndsWith(arena, self, value, {}); }
+  USQL_THROWS_FOR_NULL static bool EndsWith(Arena& arena, String self, String value) {
+    return EndsWith(arena, self, value, {});
+  }
   static bool EndsWith(Arena& arena, String self, String value, bool ignoreCase, CultureInfo*) {
     return EndsWith(arena, self, value, culture_comparison(ignoreCase));
   }
-  USQL_THROWS_FOR_NULL USQL_INLINE static bool EndsWith(Arena& arena, String self, String value, StringComparison comparisonType) {
+  USQL_THROWS_FOR_NULL USQL_INLINE static bool EndsWith(Arena& arena, String self, String value,
+                                                        StringComparison comparisonType) {
     prepare_search(arena, self, value, comparisonType);
     return ends_with(self, value);
   }
@@ -120,7 +127,8 @@ struct USQL_MEMBERS("System.String") StringSearches {
   USQL_THROWS_FOR_NULL static int32_t IndexOf(Arena& arena, String self, String value) {
     return IndexOf(arena, self, value, StringComparison{});
   }
-  USQL_THROWS_FOR_NULL USQL_INLINE static int32_t IndexOf(Arena& arena, String self, String value, StringComparison comparisonType) {
+  USQL_THROWS_FOR_NULL USQL_INLINE static int32_t IndexOf(Arena& arena, String self, String value,
+                                                          StringComparison comparisonType) {
     prepare_search(arena, self, value, comparisonType);
     return units_before(self, find(self, value));
   }
@@ -157,7 +165,8 @@ struct USQL_MEMBERS("System.String") StringSearches {
   USQL_THROWS_FOR_NULL static int32_t LastIndexOf(Arena& arena, String self, String value) {
     return LastIndexOf(arena, self, value, StringComparison{});
   }
-  USQL_THROWS_FOR_NULL static int32_t LastIndexOf(Arena& arena, String self, String value, StringComparison comparisonType) {
+  USQL_THROWS_FOR_NULL static int32_t LastIndexOf(Arena& arena, String self, String value,
+                                                  StringComparison comparisonType) {
     prepare_search(arena, self, value, comparisonType);
     return value.size == 0 && self.size != 0 ? utf16_length(self) - 1 : units_before(self, find_last(self, value));
   }

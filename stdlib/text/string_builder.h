@@ -60,7 +60,8 @@ struct USQL_MEMBERS("System.Text.StringBuilder") StringBuilderMembers {
                                            int32_t count) {
     return Append(arena, self, substring(arena, StringMembers::Copy(value), startIndex, count));
   }
-  USQL_IMPURE static StringBuilder* Append(Arena& arena, StringBuilder* self, Array<char16_t> value, int32_t startIndex, int32_t charCount) {
+  USQL_IMPURE static StringBuilder* Append(Arena& arena, StringBuilder* self, Array<char16_t> value, int32_t startIndex,
+                                           int32_t charCount) {
     return Append(arena, self, StringMembers::New(arena, value, startIndex, charCount));
   }
   USQL_IMPURE static StringBuilder* AppendLine(Arena& arena, StringBuilder* self, String value = {}) {
@@ -102,11 +103,13 @@ struct USQL_MEMBERS("System.Text.StringBuilder") StringBuilderMembers {
   USQL_IMPURE static StringBuilder* Replace(Arena& arena, StringBuilder* self, char16_t oldChar, char16_t newChar) {
     return assign(arena, self, StringMembers::Replace(arena, self->content.view(), oldChar, newChar));
   }
-  USQL_IMPURE static StringBuilder* Replace(Arena& arena, StringBuilder* self, String oldValue, String newValue, int32_t startIndex, int32_t count) {
+  USQL_IMPURE static StringBuilder* Replace(Arena& arena, StringBuilder* self, String oldValue, String newValue,
+                                            int32_t startIndex, int32_t count) {
     const String part = StringMembers::Replace(arena, ToString(arena, self, startIndex, count), oldValue, newValue);
     return Insert(arena, Remove(arena, self, startIndex, count), startIndex, part);
   }
-  USQL_IMPURE static StringBuilder* Replace(Arena& arena, StringBuilder* self, char16_t oldChar, char16_t newChar, int32_t startIndex, int32_t count) {
+  USQL_IMPURE static StringBuilder* Replace(Arena& arena, StringBuilder* self, char16_t oldChar, char16_t newChar,
+                                            int32_t startIndex, int32_t count) {
     return Replace(arena, self, code_text(arena, oldChar), code_text(arena, newChar), startIndex, count);
   }
   USQL_IMPURE static StringBuilder* Clear(StringBuilder* self) noexcept {

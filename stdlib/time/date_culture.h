@@ -27,11 +27,19 @@ struct USQL_MEMBERS("System.Globalization.Calendar") CalendarMembers {
   static int32_t GetDayOfYear([[maybe_unused]] Calendar* self, DateTime time) noexcept {
     return DateTimeMembers::get_DayOfYear(time);
   }
-  static int32_t GetYear([[maybe_unused]] Calendar* self, DateTime time) noexcept { return DateTimeMembers::get_Year(time); }
-  static int32_t GetMonth([[maybe_unused]] Calendar* self, DateTime time) noexcept { return DateTimeMembers::get_Month(time); }
-  static int32_t GetDayOfMonth([[maybe_unused]] Calendar* self, DateTime time) noexcept { return DateTimeMembers::get_Day(time); }
+  static int32_t GetYear([[maybe_unused]] Calendar* self, DateTime time) noexcept {
+    return DateTimeMembers::get_Year(time);
+  }
+  static int32_t GetMonth([[maybe_unused]] Calendar* self, DateTime time) noexcept {
+    return DateTimeMembers::get_Month(time);
+  }
+  static int32_t GetDayOfMonth([[maybe_unused]] Calendar* self, DateTime time) noexcept {
+    return DateTimeMembers::get_Day(time);
+  }
   static bool IsLeapYear([[maybe_unused]] Calendar* self, int32_t year) { return DateTimeMembers::IsLeapYear(year); }
-  static DateTime AddWeeks([[maybe_unused]] Calendar* self, DateTime time, int32_t weeks) { return DateTimeMembers::AddDays(time, 7.0 * weeks); }
+  static DateTime AddWeeks([[maybe_unused]] Calendar* self, DateTime time, int32_t weeks) {
+    return DateTimeMembers::AddDays(time, 7.0 * weeks);
+  }
   static int32_t GetDaysInMonth([[maybe_unused]] Calendar* self, int32_t year, int32_t month) {
     return DateTimeMembers::DaysInMonth(year, month);
   }
@@ -67,17 +75,29 @@ struct USQL_MEMBERS("System.Globalization.DateTimeFormatInfo") DateTimeFormatInf
     return slice(GetDayName(arena, self, dayofweek), 0, 3);
   }
 
-  static Array<String> get_MonthNames(Arena& arena, DateTimeFormatInfo* self) noexcept { return names(arena, self, 1, 13, GetMonthName); }
-  static Array<String> get_DayNames(Arena& arena, DateTimeFormatInfo* self) noexcept { return names(arena, self, 0, 7, GetDayName); }
-  static Array<String> get_AbbreviatedMonthNames(Arena& arena, DateTimeFormatInfo* self) noexcept { return names(arena, self, 1, 13, GetAbbreviatedMonthName); }
-  static Array<String> get_AbbreviatedDayNames(Arena& arena, DateTimeFormatInfo* self) noexcept { return names(arena, self, 0, 7, GetAbbreviatedDayName); }
+  static Array<String> get_MonthNames(Arena& arena, DateTimeFormatInfo* self) noexcept {
+    return names(arena, self, 1, 13, GetMonthName);
+  }
+  static Array<String> get_DayNames(Arena& arena, DateTimeFormatInfo* self) noexcept {
+    return names(arena, self, 0, 7, GetDayName);
+  }
+  static Array<String> get_AbbreviatedMonthNames(Arena& arena, DateTimeFormatInfo* self) noexcept {
+    return names(arena, self, 1, 13, GetAbbreviatedMonthName);
+  }
+  static Array<String> get_AbbreviatedDayNames(Arena& arena, DateTimeFormatInfo* self) noexcept {
+    return names(arena, self, 0, 7, GetAbbreviatedDayName);
+  }
   static String get_AMDesignator([[maybe_unused]] DateTimeFormatInfo* self) noexcept { return "AM"_s; }
   static String get_PMDesignator([[maybe_unused]] DateTimeFormatInfo* self) noexcept { return "PM"_s; }
   static String get_DateSeparator([[maybe_unused]] DateTimeFormatInfo* self) noexcept { return "/"_s; }
   static String get_TimeSeparator([[maybe_unused]] DateTimeFormatInfo* self) noexcept { return ":"_s; }
 
-  static String get_SortableDateTimePattern([[maybe_unused]] DateTimeFormatInfo* self) noexcept { return "yyyy'-'MM'-'dd'T'HH':'mm':'ss"_s; }
-  static String get_FullDateTimePattern(Arena& arena, DateTimeFormatInfo* self) noexcept { return pattern(arena, self, 'F'); }
+  static String get_SortableDateTimePattern([[maybe_unused]] DateTimeFormatInfo* self) noexcept {
+    return "yyyy'-'MM'-'dd'T'HH':'mm':'ss"_s;
+  }
+  static String get_FullDateTimePattern(Arena& arena, DateTimeFormatInfo* self) noexcept {
+    return pattern(arena, self, 'F');
+  }
   static String get_ShortDatePattern(Arena& arena, DateTimeFormatInfo* self) noexcept {
     return pattern(arena, self, 'd');
   }
@@ -95,7 +115,8 @@ struct USQL_MEMBERS("System.Globalization.DateTimeFormatInfo") DateTimeFormatInf
   static String pattern(Arena& arena, const DateTimeFormatInfo* info, char letter);
 
   template <class Key>
-  static Array<String> names(Arena& arena, DateTimeFormatInfo* info, size_t first, size_t count, String (*name)(Arena&, DateTimeFormatInfo*, Key)) {
+  static Array<String> names(Arena& arena, DateTimeFormatInfo* info, size_t first, size_t count,
+                             String (*name)(Arena&, DateTimeFormatInfo*, Key)) {
     auto* all = reinterpret_cast<String*>(arena.allocate(count * sizeof(String)));
     for (size_t i = 0; i < count; ++i) all[i] = name(arena, info, static_cast<Key>(first + i));
     return {all, count};

@@ -14,7 +14,8 @@ RANGES = {"byte": (0, 255), "sbyte": (-128, 127), "short": (-2**15, 2**15 - 1), 
           "int": (-2**31, 2**31 - 1), "uint": (0, 2**32 - 1), "long": (-2**63, 2**63 - 1), "ulong": (0, 2**64 - 1)}
 CLASSES = dict(zip(RANGES, ["Byte", "SByte", "Int16", "UInt16", "Int32", "UInt32", "Int64", "UInt64"]))
 INVARIANT = "System.Globalization.CultureInfo.InvariantCulture"
-ALPHABET = "aAbBiIkKsS019 ,,.-_\t\u00a0éÉßüÜσΣςжЖ東京😀𝐀"
+# Ignoring case, Mono tells a final sigma from a plain one, though both have one capital; so it is left out.
+ALPHABET = "aAbBiIkKsS019 ,,.-_\t\u00a0éÉßüÜσΣжЖ東京😀𝐀"
 DATE_FORMATS = ["yyyy-MM-dd", "M/d/yyyy h:mm:ss tt", "yyyy-MM-ddTHH:mm:ss.FFFFFFF", "d MMM yyyy HH:mm", "dd-MMM-yy",
                 "MMMM d, yyyy", "yyyy/M/d H:m:s", "yyyyMMddHHmmss", "ddd, dd MMM yyyy", "dd/MM/yyyy", *"dDfFgGorsuY"]
 
