@@ -11,6 +11,7 @@ constexpr Message kUntypedLocal{"untyped-local", "the type of '{}' cannot be inf
 constexpr Message kStrayJump{"stray-jump", "there is no loop here to leave or continue"};
 constexpr Message kStaleQuery{
     "not-supported", "usqlc has already run the query '{}', which would not see this change; end it with ToList()"};
+constexpr Message kFallThrough{"fall-through", "each section of a switch must end with 'break' or another jump"};
 constexpr Message kStrayThrow{"stray-jump", "'throw;' may stand only inside a 'catch'"};
 constexpr Message kNotEnumerable{"not-enumerable", "'{}' is not a collection"};
 
@@ -187,6 +188,8 @@ ExprPtr ExpressionChecker::check_statement(const ast::Switch& node, Span span) {
         if (label) tests.push_back(binary(BinaryOperator::kEqual, subject, value(*label), label->span));
       }
       for (const ast::BlockStatementPtr& step : section.statements) steps.push_back(statement(*step));
+      if (reaches_end(*make_steps(steps, span)) && std::ranges::none_of(steps, failed))
+        context_.report(span, kFallThrough);
       if (tests.size() < section.labels.size()) {
         chain = make_steps(std::move(steps), span);
       } else {
