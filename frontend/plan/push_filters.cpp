@@ -168,7 +168,8 @@ class Pushdown {
 
   void push(Union& node) {
     pass(false, [&](const ExprPtr& predicate) {
-      if (!is_pure(*predicate) || !is_small(*predicate)) return false;
+      // The guards of nested IFs stay, or each input would test those of all the IFs around it.
+      if (!is_pure(*predicate) || !is_small(*predicate) || predicate->op == Op::kVariable) return false;
       for (size_t i = 0; i < node.sources.size(); ++i) {
         input(i).push_back(substitute(predicate, node_->columns, [&](size_t index) {
           return plan_.read(node.sources[i][index], predicate->span);
