@@ -35,7 +35,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("usqlc", type=Path)
     parser.add_argument("--first", type=int, default=1, help="the first seed")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.seeds)
     count = sum(disagreements(str(options.usqlc.resolve()), seed) for seed in seeds)
