@@ -102,7 +102,8 @@ class Script:
             return False
         try:
             size = self.db.execute(f"CREATE TABLE {table} AS FROM ({query.sql}) LIMIT {MOST_ROWS}").fetchone()[0]
-        except (duckdb.ConversionException, duckdb.OutOfRangeException, duckdb.NotImplementedException):
+        except (duckdb.DataError, duckdb.NotImplementedException, duckdb.InvalidInputException):
+            # An overflow, or one of the few queries that DuckDB itself cannot run.
             return False
         if size == MOST_ROWS or (size == 0 and self.rng.random() < 0.8):
             return False
