@@ -249,7 +249,8 @@ class Script:
         terms = Terms(rng, source.columns)
 
         def partition():
-            keys = self.some(terms.value, 0, 2)
+            # DuckDB confuses a window that repeats a key with another window.
+            keys = list(dict.fromkeys(self.some(terms.value, 0, 2)))
             return both("PARTITION BY {}", keys) if keys else both("")
 
         total = both("{} {}", partition(), self.order(source.columns))
