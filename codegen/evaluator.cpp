@@ -2,7 +2,7 @@
 
 #include "codegen/backend/jit.h"
 #include "codegen/expressions/emitter.h"
-#include "runtime/io/file_set.h"
+#include "runtime/io/input.h"
 #include "runtime/job/job.h"
 #include "stdlib/core/exception.h"
 #include "stdlib/text/bytes.h"
@@ -79,6 +79,20 @@ std::optional<uint64_t> Evaluator::input_size(const std::string& path) {
       size += file.size;
     return size;
   });
+}
+
+plan::Resource Evaluator::read_resource(const std::string& path) {
+  constexpr uint64_t kLargestResource = uint64_t{400} << 20;
+  const auto file = ask_job(data_root_, [&](rt::Job& job) {
+    const String text = copy(job.worker(0).lasting_arena, path);
+    return rt::find_input_files(job, {.path_count = 1, .paths = &text, .enabled = 1});
+  });
+  if (!file || file->size() != 1) throw std::runtime_error("there is no such file under the data root");
+  const rt::InputFile& found = file->front();
+  if (found.size > kLargestResource) throw std::runtime_error("it is larger than the limit of 400 MB");
+  std::string bytes(found.size, '\0');
+  bytes.resize(rt::open_plain_input(found)->read(0, bytes.data(), bytes.size()));
+  return {path.substr(path.find_last_of("/\\") + 1), found.path, std::move(bytes)};
 }
 
 plan::Evaluation Evaluator::evaluate(const plan::Plan& plan, const ExprPtr& expression) {

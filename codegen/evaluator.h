@@ -15,6 +15,7 @@ class Evaluator : public plan::Environment {
 
   plan::Evaluation evaluate(const plan::Plan& plan, const ExprPtr& expression) override;
   std::optional<uint64_t> input_size(const std::string& path) override;
+  plan::Resource read_resource(const std::string& path) override;
 
   // What --param gave, read as the job would. Throws rt::UsageError if it is not of the parameter's type.
   static ExprPtr built_value(const plan::Variable& parameter);

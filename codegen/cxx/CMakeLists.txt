@@ -2,7 +2,7 @@ add_library(usql_modules STATIC modules.cpp)
 target_link_libraries(usql_modules PRIVATE usql_llvm)
 target_compile_options(usql_modules PRIVATE -O0)
 
-add_library(usql_marshal STATIC marshal.cpp)
+add_library(usql_marshal STATIC marshal.cpp marshal_rows.cpp resources.cpp)
 target_link_libraries(usql_marshal PUBLIC usql_stdlib)
 
 # The precompiled header is accepted only under the flags that it was built with.
@@ -11,8 +11,10 @@ set(flags -std=c++20 -O2 -fPIE -ffp-contract=off -fno-math-errno -DFMT_HEADER_ON
 set(headers ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/include)
 file(MAKE_DIRECTORY ${headers}/codegen/cxx)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${headers}/stdlib SYMBOLIC)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/marshal.h ${headers}/codegen/cxx/marshal.h SYMBOLIC)
-file(CONFIGURE OUTPUT ${headers}/precompiled.h CONTENT "#include <codegen/cxx/marshal.h>\n")
+foreach(header marshal.h marshal_operators.h)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${header} ${headers}/codegen/cxx/${header} SYMBOLIC)
+endforeach()
+file(CONFIGURE OUTPUT ${headers}/precompiled.h CONTENT "#include <codegen/cxx/marshal_operators.h>\n")
 
 set(pch ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/marshal.pch)
 add_custom_command(
@@ -23,7 +25,7 @@ add_custom_command(
   COMMENT "Precompiling the header for code-behind")
 add_custom_target(usql_pch DEPENDS ${pch})
 
-add_library(usql_code_behind STATIC code_behind.cpp)
+add_library(usql_code_behind STATIC code_behind.cpp thunks.cpp)
 list(JOIN flags "\",\"" flag_list)
 target_compile_definitions(usql_code_behind PRIVATE "USQL_CODE_BEHIND_FLAGS=\"${flag_list}\"")
 target_compile_options(usql_code_behind PRIVATE -O0)

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "codegen/cxx/modules.h"
+#include "codegen/cxx/thunks.h"
 #include "codegen/link/installation.h"
 #include "codegen/link/process.h"
 #include "frontend/cxx/globals.h"
@@ -37,31 +38,6 @@ std::vector<std::string> with(std::vector<std::string> flags, std::initializer_l
   return flags;
 }
 
-std::string thunk_source(const std::string& symbol, const cxx::Member& member, const cxx::Callee& callee,
-                         size_t parameter_count) {
-  const size_t hidden = member.parameters.size() - callee.parameters.size();
-  const std::string name = member.name.substr(callee.is_constant ? strlen("get_") : 0);
-  const std::string function = '"' + (member.owner.empty() ? name : member.owner + "." + name) + '"';
-  std::string parameters = hidden ? ", void* usql_arena" : "";
-  std::vector<std::string> arguments, lenders;
-  for (size_t i = hidden; i < parameter_count; ++i) {
-    const std::string place = "usql_argument" + std::to_string(i);
-    const std::string& type = callee.parameters[i - hidden];
-    parameters += ", void* " + place;
-    arguments.push_back("::usql::marshal::read<" + type + ">(" + place + ", {" + function + ", \"" +
-                        member.parameters[i].name + "\"})");
-    if (member.parameters[i].type == "System.String" && type.find("basic_string_view") != std::string::npos) {
-      lenders.push_back("::usql::load<::usql::String>(" + place + ")");
-    }
-  }
-  // The arguments live until the end of the statement, so a result may point into them.
-  return "extern \"C\" [[gnu::always_inline]] void " + symbol + "(void* usql_result" + parameters + ") {\n" +
-         "  ::usql::marshal::Result{" + function + ", " +
-         (hidden ? "static_cast<::usql::Arena*>(usql_arena)" : "nullptr") + ", ::std::array<::usql::String, " +
-         std::to_string(lenders.size()) + ">{" + llvm::join(lenders, ", ") + "}}" + ".write(usql_result, " +
-         callee.name + (callee.is_constant ? "" : "(" + llvm::join(arguments, ", ") + ")") + ");\n}\n";
-}
-
 }  // namespace
 
 struct CodeBehind::File {
@@ -81,8 +57,8 @@ struct CodeBehind::Origin {
 };
 
 CodeBehind::CodeBehind(std::vector<std::string> source_paths, const std::vector<std::string>& include_folders,
-                       const std::string& cpu)
-    : paths_(std::move(source_paths)), flags_{USQL_CODE_BEHIND_FLAGS} {
+                       const std::string& cpu, bool sanitize)
+    : paths_(std::move(source_paths)), flags_{USQL_CODE_BEHIND_FLAGS}, sanitize_(sanitize) {
   const std::string headers = support_file("include");
   flags_ = with(flags_, {"-march=" + cpu, "-isystem", headers, "-isystem", headers + "/stdlib/include", "-xc++"});
   for (const std::string& folder : include_folders) flags_.push_back("--include-directory=" + folder);
@@ -143,9 +119,13 @@ std::unique_ptr<llvm::Module> CodeBehind::compile(llvm::LLVMContext& context) co
   std::vector<std::unique_ptr<llvm::Module>> modules;
   for (const auto& file : files_) {
     std::string text = file->text + "\n\n#line 1 \"<calls from the script>\"\n";
+    for (const cxx::Struct& declared : file->reading.structs) text += struct_source(declared);
     for (const auto& [symbol, source] : file->thunks) text += source;
     // Optimising waits until the pipelines have been linked in. Warnings were printed by read().
-    const std::vector<std::string> flags = with(file->flags, {"-w", "-Xclang", "-disable-llvm-passes"});
+    const std::vector<std::string> flags =
+        sanitize_ ? with(flags_, {"-w", "-include", support_file("include/precompiled.h"), "-O1", "-gline-tables-only",
+                                  "-fsanitize=address,undefined", "-fno-sanitize-recover=all"})
+                  : with(file->flags, {"-w", "-Xclang", "-disable-llvm-passes"});
     std::unique_ptr<llvm::Module>& module = modules.emplace_back();
     if (!clang::tooling::runToolOnCodeWithArgs(std::make_unique<EmitModule>(context, module), text, flags, file->path,
                                                USQL_CLANG) ||

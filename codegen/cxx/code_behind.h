@@ -16,7 +16,7 @@ class CodeBehind {
  public:
   // With no sources it declares nothing, and costs nothing.
   CodeBehind(std::vector<std::string> source_paths, const std::vector<std::string>& include_folders,
-             const std::string& cpu);
+             const std::string& cpu, bool sanitize = false);
   ~CodeBehind();
 
   // Prints Clang's errors and warnings, and returns whether there was no error. Throws if a file cannot be read.
@@ -48,6 +48,7 @@ class CodeBehind {
 
   std::vector<std::string> paths_;
   std::vector<std::string> flags_;
+  bool sanitize_;
   std::vector<std::unique_ptr<File>> files_;
   cxx::Declarations declarations_;
   std::vector<std::unique_ptr<Origin>> origins_;  // One for each member.

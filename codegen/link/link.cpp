@@ -25,20 +25,30 @@ std::string as_operand(const std::string& path) { return path.starts_with('/') ?
 
 }  // namespace
 
-bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries) {
+bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries, bool sanitize) {
   TemporaryFile staged(output);
-  std::vector<std::string> command{kLinker,         "-static", "--eh-frame-hdr",
-                                   "--gc-sections", "-o",      as_operand(staged.path())};
+  std::vector<std::string> command{kLinker, "-static", "--eh-frame-hdr", "--gc-sections"};
   command.insert(command.end(), std::begin(kFirstObjects), std::end(kFirstObjects));
+  // The sanitizers need the C and C++ libraries to be shared, and Clang knows what else.
+  if (sanitize)
+    command = {kClang,        "--driver-mode=g++", "-fsanitize=address,undefined",
+               "-no-pie",     "-Wl,--gc-sections", std::string("--ld-path=") + kLinker,
+               "-Wl,-Bstatic"};
+  command.insert(command.end(), {"-o", as_operand(staged.path())});
   command.push_back(as_operand(object));
   // lld finds a symbol in any archive, whatever their order.
   for (const char* archive : {"libusql_runtime.a", "libusql_thunks.a", "libusql_marshal.a", "libusql_stdlib.a"}) {
     command.push_back(support_file(archive));
   }
-  for (const std::string& folder : search_folders(libraries)) command.push_back("--library-path=" + as_operand(folder));
-  for (const std::string& name : libraries.names) command.push_back("--library=" + name);
-  command.insert(command.end(), std::begin(kSystemArchives), std::end(kSystemArchives));
-  command.insert(command.end(), std::begin(kLastObjects), std::end(kLastObjects));
+  for (const std::string& folder : search_folders(libraries)) command.push_back("-L" + as_operand(folder));
+  for (const std::string& name : libraries.names) command.push_back("-l" + name);
+  command.insert(command.end(), std::begin(kLibraryArchives), std::end(kLibraryArchives));
+  if (sanitize) {
+    command.emplace_back("-Wl,-Bdynamic");
+  } else {
+    command.insert(command.end(), std::begin(kSystemArchives), std::end(kSystemArchives));
+    command.insert(command.end(), std::begin(kLastObjects), std::end(kLastObjects));
+  }
   if (run_program(command) != 0) return false;
   staged.rename_to(output);
   return true;

@@ -13,7 +13,8 @@ struct UserLibraries {
 };
 
 // Replaces `output` atomically. Returns false once the linker has printed why it failed; `output` is then untouched.
-bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries = {});
+bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries = {},
+              bool sanitize = false);
 
 // Every path at which the linker looks for one of the libraries.
 std::vector<std::string> library_candidates(const UserLibraries& libraries);

@@ -23,9 +23,7 @@ class AggregateStage : public Stage {
     for (const plan::FoldCall& call : aggregate_.calls) {
       folds_.emplace_back(unit().plan, call);
       state_offsets_.push_back(place(folds_.back().size(), 8));
-      for (const std::optional<ColumnId>& column : {call.argument, call.condition}) {
-        if (column) inputs_.push_back(*column);
-      }
+      inputs_ = plan::concat(inputs_, call.inputs());
     }
     inputs_ = plan::unique(inputs_);
     place(0, 8);

@@ -33,16 +33,21 @@ FoldState::FoldState(const plan::Plan& plan, const plan::FoldCall& call)
 }
 
 size_t FoldState::size() const {
+  if (call_.aggregator) return call_.aggregator->op->state_size;
   if (call_.fold == Fold::kCount) return sizeof(int64_t);
   return call_.fold == Fold::kAny ? kIsSet + sizeof(int64_t)
                                   : rt::fold_state_size(kind_of(call_.fold), scalar_type(argument_));
 }
 
 std::vector<TypeRef> FoldState::saved_types() const {
-  const bool starts_with_bytes = call_.fold != Fold::kCount && has_bytes(argument_);
+  const bool starts_with_bytes = call_.fold != Fold::kCount && !call_.aggregator && has_bytes(argument_);
   std::vector<TypeRef> types(size() / sizeof(int64_t) - (starts_with_bytes ? 1 : 0), Type::of(Type::kLong));
   if (starts_with_bytes) types[0] = Type::of(Type::kString);
   return types;
+}
+
+void FoldState::call_aggregator(Frame& frame, const char* step, const std::vector<ir::Value>& arguments) const {
+  frame.b.call(frame.unit.user_thunk(*call_.aggregator, 0) + step, ir::Origin::kModule, ir::Type::kVoid, arguments);
 }
 
 void FoldState::keep_first(Frame& frame, ir::Value state, const std::function<Datum()>& value, Storage storage) const {
@@ -56,6 +61,12 @@ void FoldState::keep_first(Frame& frame, ir::Value state, const std::function<Da
 void FoldState::add(Frame& frame, ir::Value state, const Row& row, Storage storage) const {
   ir::Builder& b = frame.b;
   ir::Value counts = call_.condition ? row.get(*call_.condition).scalar() : b.boolean(true);
+  if (call_.aggregator) {
+    const ir::Value slots = b.stack(sizeof(Slot) * (call_.arguments.size() + 1));
+    for (size_t i = 0; i < call_.arguments.size(); ++i) row.get(call_.arguments[i]).store(slots + sizeof(Slot) * i);
+    frame.set_site(call_.span);
+    return b.if_(counts, [&] { call_aggregator(frame, "_add", {state, slots}); });
+  }
   Datum value = call_.argument ? row.get(*call_.argument) : Datum{};
   if (call_.argument && call_.fold != Fold::kAny && call_.fold != Fold::kCollect) counts = counts & !value.is_null();
   if (call_.fold == Fold::kCount) return b.store(state, b.load(ir::Type::kI64, state) + counts.to(ir::Type::kI64));
@@ -70,6 +81,7 @@ void FoldState::add(Frame& frame, ir::Value state, const Row& row, Storage stora
 
 void FoldState::merge(Frame& frame, ir::Value state, ir::Value other, Storage storage) const {
   ir::Builder& b = frame.b;
+  if (call_.aggregator) return call_aggregator(frame, "_merge", {state, other});
   if (call_.fold == Fold::kCount) return b.store(state, b.load(ir::Type::kI64, state) + b.load(ir::Type::kI64, other));
   if (call_.fold == Fold::kAny) {
     TypeRef stored = has_bytes(argument_) ? Type::of(Type::kString) : argument_;
@@ -94,7 +106,9 @@ Datum FoldState::result(Frame& frame, ir::Value state) const {
   ir::Builder& b = frame.b;
   if (call_.fold == Fold::kCount || (call_.fold == Fold::kAny && result_->is_scalar())) return load(b, result_, state);
   const ir::Value slot = new_slot(b);
-  if (call_.fold == Fold::kAny || call_.fold == Fold::kCollect) {
+  if (call_.aggregator) {
+    call_aggregator(frame, "_result", {state, slot, frame.arena()});
+  } else if (call_.fold == Fold::kAny || call_.fold == Fold::kCollect) {
     const Datum bytes = load(b, Type::of(Type::kString), state);
     b.if_(!bytes.is_null(), [&] {
       if (call_.fold == Fold::kAny) return from_bytes(frame, result_, bytes).store(slot);

@@ -16,7 +16,9 @@ class FoldState {
 
   size_t size() const;
   ColumnId result_column() const { return call_.result; }
-  bool is_mergeable() const { return call_.fold != plan::Fold::kCollect; }
+  bool is_mergeable() const {
+    return call_.aggregator ? call_.aggregator->op->is_mergeable : call_.fold != plan::Fold::kCollect;
+  }
   // The state as values side by side, for a record.
   std::vector<TypeRef> saved_types() const;
 
@@ -28,6 +30,7 @@ class FoldState {
   Datum result(Frame& frame, ir::Value state) const;
 
  private:
+  void call_aggregator(Frame& frame, const char* step, const std::vector<ir::Value>& arguments) const;
   void keep_first(Frame& frame, ir::Value state, const std::function<Datum()>& value, Storage storage) const;
 
   const plan::FoldCall& call_;

@@ -2,6 +2,7 @@
 
 #include "codegen/operators/files.h"
 #include "frontend/plan/explain.h"
+#include "stdlib/core/operator_call.h"
 
 namespace usql::codegen {
 namespace {
@@ -113,12 +114,26 @@ class ProgramGenerator {
   std::map<uint32_t, ir::Symbol> given_;
 };
 
+void define_resources(ir::Module& module, const plan::Plan& plan) {
+  ir::Data table;
+  for (const plan::Resource& resource : plan.resources) {
+    const size_t offset = table.append(Resource{.size = resource.bytes.size()});
+    table.pointers[offset + offsetof(Resource, name)] = module.text(resource.name);
+    table.pointers[offset + offsetof(Resource, data)] = module.text(resource.bytes);
+  }
+  table.append(Resource{});
+  const ir::Symbol resources = module.constant(table);
+  module.export_symbol(module.define("usql_resources", ir::Heat::kCold, ir::Type::kPtr, {},
+                                     [&](ir::Builder& b) { b.return_(b.address(resources)); }));
+}
+
 }  // namespace
 
 void generate_program(ir::Module& module, const plan::Plan& plan, const Library& library, const Sources& sources,
                       const ProgramOptions& options, Unit::ThunkNamer user_thunk) {
   Unit unit(module, plan, library, plan.roots(), std::move(user_thunk));
   const ir::Symbol program = ProgramGenerator(unit, plan.live_nodes()).generate(sources, options);
+  define_resources(module, plan);
   module.export_symbol(
       module.define("main", ir::Heat::kCold, ir::Type::kI32, {ir::Type::kI32, ir::Type::kPtr}, [&](ir::Builder& b) {
         b.return_(b.call(USQL_HELPER(usql_run_job), b.parameter(0, ir::Type::kI32), b.parameter(1), program));

@@ -47,6 +47,20 @@ class SortStage : public SortingStage {
 
 }  // namespace
 
+ir::Value record_of_group(ir::Builder& b, ir::Value batch, ir::Value index) {
+  const ir::Value records = b.load(batch, USQL_FIELD(rt::GroupBatch, records));
+  const ir::Variable found = b.variable(b.null());
+  b.if_(
+      records.differs(0), [&] { found.set(record_at(records, index)); },
+      [&] {
+        b.rarely([&] {
+          found.set(b.call(USQL_HELPER(usql_group_fetch), b.load(batch, USQL_FIELD(rt::GroupBatch, paged)), index));
+        });
+      },
+      ir::Odds::kLikely);
+  return found.get();
+}
+
 void SortingStage::write(Frame& frame, const Row& row, const plan::Columns& partition,
                          const std::vector<plan::SortKey>& order, const Piece& payload) {
   ir::Builder& b = frame.b;

@@ -6,6 +6,9 @@
 
 namespace usql::codegen {
 
+// A row of a GroupBatch, which may have to be paged in.
+ir::Value record_of_group(ir::Builder& b, ir::Value batch, ir::Value index);
+
 class SortingStage : public Stage {
  protected:
   SortingStage(Graph& graph, const plan::Node& node)

@@ -67,6 +67,7 @@ std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const pl
 std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Join& op);
 std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Sort& op);
 std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Window& op);
+std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::UserOperator& op);
 std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Union& op);
 std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Output& op);
 

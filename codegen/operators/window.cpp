@@ -104,20 +104,7 @@ class Partition {
     return states;
   }
 
-  ir::Value record(ir::Value index) const {
-    const ir::Value records = b_.load(batch_, USQL_FIELD(rt::GroupBatch, records));
-    const ir::Variable found = b_.variable(b_.null());
-    b_.if_(
-        records.differs(0), [&] { found.set(record_at(records, index)); },
-        [&] {
-          b_.rarely([&] {
-            found.set(
-                b_.call(USQL_HELPER(usql_group_fetch), b_.load(batch_, USQL_FIELD(rt::GroupBatch, paged)), index));
-          });
-        },
-        ir::Odds::kLikely);
-    return found.get();
-  }
+  ir::Value record(ir::Value index) const { return record_of_group(b_, batch_, index); }
 
   ir::Value ties(ir::Value left, ir::Value right) const {
     const ir::Value first = record(left);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/check/user_operators.h"
+
 namespace usql::check {
 namespace {
 
@@ -102,14 +104,13 @@ bool is_aggregate_function(const std::string& name) {
 
 std::optional<ExprList> check_arguments(Context& context, std::span<const NamedColumn> columns,
                                         const ast::Aggregate& node) {
-  if (node.function.text == "AGG") {
-    context.report(node.function.span, kNotSupported, "a user-defined aggregate");
-    return std::nullopt;
-  }
+  const bool is_by_user = node.function.text == "AGG";
+  if (is_by_user && node.over)
+    return context.report(node.function.span, kNotSupported, "AGG<> with OVER"), std::nullopt;
   ExpressionChecker checker(context, columns);
   ExprList arguments;
   for (size_t i = 0; i < node.arguments.size(); ++i) {
-    TypeRef type = i < node.type_arguments.size() ? checker.type_of(node.type_arguments[i]) : nullptr;
+    TypeRef type = !is_by_user && i < node.type_arguments.size() ? checker.type_of(node.type_arguments[i]) : nullptr;
     arguments.push_back(checker.check(*node.arguments[i], type));
   }
   return std::ranges::any_of(arguments, failed) ? std::nullopt : std::optional(arguments);
@@ -151,8 +152,11 @@ Grouping::Grouping(QueryChecker& queries, const Rowset& input, ExprList keys)
 
 ExprPtr Grouping::add(const ast::Aggregate& node, Span span, const ExprPtr& condition) {
   Context& context = queries_.context_;
-  const std::optional<ExprList> arguments = check_arguments(context, input_.columns, node);
+  std::optional<ExprList> arguments = check_arguments(context, input_.columns, node);
   if (!arguments) return make_error(span);
+  const std::optional<Signature> aggregator =
+      node.function.text == "AGG" ? resolve_aggregator(context, node, *arguments) : Signature{};
+  if (!aggregator) return make_error(span);
   size_t branch = 0;
   if (node.distinct) {
     if (condition || arguments->empty()) return context.fail(span, kDistinctHere);
@@ -160,6 +164,11 @@ ExprPtr Grouping::add(const ast::Aggregate& node, Span span, const ExprPtr& cond
         distinct_lists_, [&](const ExprList& list) { return std::ranges::equal(list, *arguments, same); });
     branch = 1 + static_cast<size_t>(found - distinct_lists_.begin());
     if (found == distinct_lists_.end()) distinct_lists_.push_back(*arguments);
+  }
+  if (aggregator->member) {
+    folds_.push_back({Fold::kUser, nullptr, condition, branch, context.plan.add_column("", aggregator->result),
+                      aggregator->member, *arguments});
+    return context.plan.read(folds_.back().result, span);
   }
   const AddFold add_fold = [&](Fold fold, const ExprPtr& argument, TypeRef result) {
     for (const Pending& known : folds_) {
@@ -202,7 +211,10 @@ plan::Node* Grouping::build_branch(plan::Node* input, size_t branch, Span span) 
   plan::Columns columns = aggregate.keys;
   for (const Pending& fold : folds_) {
     if (fold.branch != branch) continue;
-    aggregate.calls.push_back({fold.fold, fold.result, place_of(fold.argument), place_of(fold.condition)});
+    aggregate.calls.push_back(
+        {fold.fold, fold.result, place_of(fold.argument), place_of(fold.condition), fold.aggregator, {}, span});
+    for (const ExprPtr& argument : fold.arguments)
+      aggregate.calls.back().arguments.push_back(place_of(argument).value_or(0));
     columns.push_back(fold.result);
   }
   plan::Columns ids;
@@ -210,6 +222,7 @@ plan::Node* Grouping::build_branch(plan::Node* input, size_t branch, Span span) 
   for (plan::FoldCall& call : aggregate.calls) {
     if (call.argument) call.argument = ids[*call.argument];
     if (call.condition) call.condition = ids[*call.condition];
+    for (ColumnId& argument : call.arguments) argument = ids[argument];
   }
   return plan.add(std::move(aggregate), {input}, std::move(columns), span);
 }

@@ -44,6 +44,8 @@ class Grouping {
     ExprPtr condition;
     size_t branch;  // 0 for all rows; else one more than an index into `distinct_lists_`.
     ColumnId result;
+    const cxx::Member* aggregator = nullptr;
+    ExprList arguments;
   };
 
   plan::Node* build_branch(plan::Node* input, size_t branch, Span span);

@@ -1,23 +1,23 @@
 // APPLY with an object of the library: an EXPLODE of the rows of strings that its Apply method gives.
-#include "frontend/check/queries.h"
+#include "frontend/check/user_operators.h"
 
 namespace usql::check {
 namespace {
 
 constexpr Message kApplierColumn{"applier-column", "the applier reads column '{}', and there is no such column here"};
+constexpr Message kNoApplier{"unknown-operator", "'{}' is not an applier"};
 constexpr Message kApplierType{"applier-column", "column '{}' must be a string for this applier"};
 
 }  // namespace
 
 Rowset QueryChecker::apply(const Rowset& input, const ast::Applier& node, bool outer, Span span) {
   const ast::Expression& written = *node.applier.object;
-  const auto* made = std::get_if<ast::New>(&written.node);
+  if (UserOperator::is_user_object(context_, written)) return apply_user(input, node, outer);
   ExpressionChecker checker(context_);
-  const Meaning type = made && made->type ? checker.resolve_dotted(*made->type) : Meaning{};
-  if (type.kind != Meaning::kType || context_.library.members(type.type, "get_InputColumn").empty()) {
-    return not_supported(written.span, "a user-defined applier");
-  }
   const ExprPtr applier = checker.check(written);
+  if (failed(applier)) return {};
+  if (context_.library.members(applier->type, "get_InputColumn").empty())
+    return context_.report(written.span, kNoApplier, applier->type->spelling()), Rowset{};
   const ExprPtr name =
       context_.evaluate_constant(checker.property(applier, "InputColumn", written.span), "an applier's column");
   if (!name) return {};

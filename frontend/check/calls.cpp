@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/check/expressions.h"
+#include "frontend/check/porting.h"
 
 namespace usql::check {
 namespace {
@@ -35,19 +36,6 @@ std::string_view sql_function_hint(const std::string& name) {
                                                                  {"STRING_AGG", "string.Join(\",\", ARRAY_AGG(s))"},
                                                                  {"CONVERT", "Convert.ToInt32(x)"}};
   return kHints.contains(name) ? kHints.at(name) : "";
-}
-
-std::string cxx_spelling(TypeRef type) {
-  constexpr std::string_view kScalars[] = {"bool",          "std::uint8_t",   "std::int8_t",   "std::int16_t",
-                                           "std::uint16_t", "std::int32_t",   "std::uint32_t", "std::int64_t",
-                                           "std::uint64_t", "float",          "double",        "usql::Decimal",
-                                           "char16_t",      "usql::DateTime", "usql::Guid",    "std::string_view"};
-  if (type->kind <= Type::kString) return std::string(kScalars[type->kind]);
-  if (type->is_bytes()) return "std::vector<std::byte>";
-  if (type->kind == Type::kNullable) return "std::optional<" + cxx_spelling(type->core()) + ">";
-  if (type->has_array_layout()) return "std::vector<" + cxx_spelling(type->arguments[0]) + ">";
-  if (type->kind != Type::kSqlMap) return "std::optional<std::string_view>";
-  return "std::map<" + cxx_spelling(type->arguments[0]) + ", " + cxx_spelling(type->arguments[1]) + ">";
 }
 
 }  // namespace
@@ -167,22 +155,13 @@ ExprPtr ExpressionChecker::report_unknown_function(const Meaning& name, const Op
   error.suggest(name.type ? function : root, name.type ? context_.library.member_names(name.type) : visible_names());
   error.replacement.clear();
 
-  std::string declaration = "auto " + function + "(";
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const ExprPtr& value = operands[i].value;
-    const std::string own =
-        value && value->op == Op::kColumn ? context_.plan.columns[value->id].name : operands[i].name;
-    declaration += fmt::format("{}{} {}", i == 0 ? "" : ", ", value ? cxx_spelling(value->type) : "auto",
-                               own.empty() ? "argument" + std::to_string(i + 1) : own);
+  Declared parameters;
+  for (const Operand& operand : operands) {
+    const bool is_column = operand.value && operand.value->op == Op::kColumn;
+    parameters.emplace_back(is_column ? context_.plan.columns[operand.value->id].name : operand.name,
+                            operand.value ? operand.value->type : nullptr);
   }
-  declaration += ") { ... }";
-  if (dot != std::string::npos) {
-    std::string space;
-    for (const char c : name.name.substr(0, dot)) space += c == '.' ? "::" : std::string(1, c);
-    declaration = "namespace " + space + " { " + declaration + " }";
-  }
-  error.note("to define it as C++ code-behind, write in " + context_.diagnostics.sources().name(0) +
-             ".cpp: " + declaration);
+  error.note(porting_note(context_, function_declaration(name.name, parameters)));
   return make_error(name.span);
 }
 

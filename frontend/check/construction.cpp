@@ -1,4 +1,6 @@
 // `new`: objects, arrays, anonymous objects, and their initialisers.
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "frontend/check/expressions.h"
@@ -10,6 +12,7 @@ constexpr Message kNoConstructor{"no-constructor", "'{}' has no constructor"};
 constexpr Message kElementTypes{"branch-types", "the elements of this array have no common type"};
 constexpr Message kBadInitializer{"bad-initializer", "each entry of a '{}' has {} value(s)"};
 constexpr Message kBadField{"bad-initializer", "member '{}' of an anonymous object {}"};
+constexpr Message kStructFields{"bad-initializer", "a new '{}' needs one value for each of its fields: {}"};
 constexpr Message kArraySize{"bad-initializer", "the array's size must be the constant {}, the number of its elements"};
 
 }  // namespace
@@ -40,6 +43,24 @@ ExprPtr ExpressionChecker::anonymous_object(const ast::New& node, Span span) {
     types.push_back(type);
   }
   return make(Op::kNewRecord, Type::anonymous(std::move(names), std::move(types)), span, std::move(values));
+}
+
+// The arguments give the first fields, in order, and the initialisers give any by name.
+ExprPtr ExpressionChecker::user_struct(TypeRef type, const ast::New& node, Span span) {
+  ExprList values(type->fields.size());
+  const auto set = [&](const ast::Name* name, size_t position, const ast::ExpressionPtr& item) {
+    if (name) position = static_cast<size_t>(std::ranges::find(type->fields, name->text) - type->fields.begin());
+    if (position >= values.size() || values[position] || !item) return false;
+    values[position] = value_as(*item, type->arguments[position]);
+    return true;
+  };
+  bool fits = true;
+  for (size_t i = 0; i < node.arguments.size(); ++i)
+    fits &= set(node.arguments[i].name ? &*node.arguments[i].name : nullptr, i, node.arguments[i].value);
+  for (const ast::Initializer& each : node.initializers) fits &= each.member && set(&*each.member, 0, each.values[0]);
+  if (!fits || std::ranges::count(values, nullptr) != 0)
+    return context_.fail(span, kStructFields, type->spelling(), fmt::join(type->fields, ", "));
+  return std::ranges::any_of(values, failed) ? make_error(span) : make(Op::kNewRecord, type, span, std::move(values));
 }
 
 // SQL.ARRAY and SQL.MAP are immutable, so an initialiser builds a second one, which is merged with any argument.
@@ -80,6 +101,7 @@ ExprPtr ExpressionChecker::check_node(const ast::New& node, Span span) {
   if (!node.type) return anonymous_object(node, span);
   TypeRef type = type_of(*node.type);
   if (type->is_error()) return make_error(span);
+  if (type->is_user_struct()) return user_struct(type, node, span);
   if (type->kind == Type::kSqlArray || type->kind == Type::kSqlMap) return sql_collection(type, node, span);
   if (type->kind == Type::kFunc && node.arguments.size() == 1 && node.arguments[0].value)
     return value_as(*node.arguments[0].value, type);

@@ -166,6 +166,7 @@ class ExpressionChecker {
   ExprPtr check_node(const ast::NewArray& node, Span span);
   ExprPtr anonymous_object(const ast::New& node, Span span);
   ExprPtr construct(TypeRef type, Operands operands, Span span);
+  ExprPtr user_struct(TypeRef type, const ast::New& node, Span span);
   ExprPtr sql_collection(TypeRef type, const ast::New& node, Span span);
   ExprPtr initialize(const ExprPtr& object, const ast::Initializer& initializer, Span span);
 

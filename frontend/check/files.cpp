@@ -2,11 +2,13 @@
 #include <algorithm>
 
 #include "frontend/check/formats.h"
-#include "frontend/check/queries.h"
+#include "frontend/check/user_operators.h"
 #include "runtime/io/path_pattern.h"
 
 namespace usql::check {
 namespace {
+
+constexpr std::string_view kStreams = "Internal.Streams";
 
 constexpr Message kBadPath{"bad-path", "{}"};
 constexpr Message kUnknownPlaceholder{"unknown-placeholder", "the path has {{{0}}}, but there is no column '{0}'"};
@@ -82,13 +84,19 @@ std::optional<rt::FileColumnKind> computed_kind(const ast::Expression& expressio
   return static_cast<rt::FileColumnKind>(1 + (found - kNames));
 }
 
+bool holds_struct(TypeRef type) { return type->is_user_struct() || std::ranges::any_of(type->arguments, holds_struct); }
+
 void check_fields(Context& context, const Rowset& rowset, const plan::Columns& fields, bool is_text, Span span) {
   if (fields.empty()) context.report(span, kNoFields);
   for (const NamedColumn& column : rowset.columns) {
     TypeRef type = context.plan.type_of(column.id);
-    if (type->is_scalar() || type->is_error() || (!is_text && type->is_column_type())) continue;
+    if (type->is_scalar() || type->is_error() || (!is_text && type->is_column_type() && !holds_struct(type))) continue;
     Diagnostic& error = context.report(column.span, kTextColumn, is_text ? "text " : "", column.name, type->spelling());
-    if (type->is_column_type()) error.note("use a string there, with Split or String.Join; or EXPLODE it into rows");
+    if (holds_struct(type)) {
+      error.note("select its fields as columns");
+    } else if (type->is_column_type()) {
+      error.note("use a string there, with Split or String.Join; or EXPLODE it into rows");
+    }
   }
 }
 
@@ -127,6 +135,9 @@ Rowset QueryChecker::check_node(const ast::Extract& node, Span span) {
       scan.fields.push_back(column.id);
     }
   }
+  if (UserOperator::is_user_object(context_, *node.extractor.object)) {
+    return context_.diagnostics.has_errors(reported) ? Rowset{} : extract_by_user(node, std::move(scan), result, span);
+  }
   const std::optional<Format> format = check_format(context_, *node.extractor.object, Direction::kRead);
   check_fields(context_, result, scan.fields, format && !format->object, span);
   if (format && !node.extractor.sorted_by.empty()) context_.report(node.extractor.sorted_by[0].value->span, kSortedBy);
@@ -139,9 +150,56 @@ Rowset QueryChecker::check_node(const ast::Extract& node, Span span) {
   return gated(result);
 }
 
+// The scan gives a handle for each file, from which the operator makes the rows.
+Rowset QueryChecker::extract_by_user(const ast::Extract& node, plan::Scan scan, const Rowset& result, Span span) {
+  Rowset files;
+  std::vector<NamedColumn> produced;
+  for (const NamedColumn& column : result.columns) {
+    (std::ranges::count(scan.fields, column.id) ? produced : files.columns).push_back(column);
+  }
+  UserOperator extractor(*this, UserOperator::Kind::kExtract, *node.extractor.object);
+  if (!extractor.resolve({}, produced)) return {};
+  const std::vector<NamedColumn> carried = files.columns;
+  scan.fields = {plan_.add_column("file", Type::of(Type::kLong))};
+  scan.extractor =
+      ExpressionChecker(context_).call_static(kStreams, "Inputs", {make_bool(extractor.is_splittable(), span)}, span);
+  files.columns.push_back({"", "", scan.fields[0], span});
+  files.node = plan_.add(std::move(scan), {}, files.ids(), span);
+  const Rowset ran = extractor.on_rows(gated(files), carried, produced, false);
+  if (!ran) return ran;
+  Rowset arranged{ran.node, {}};
+  for (const NamedColumn& column : result.columns) arranged.columns.push_back(*ran.find(column.name));
+  return arranged;
+}
+
+// The operator turns the rows of each file into pieces of bytes, which become the output's one field.
+bool QueryChecker::encode_by_user(const ast::Output& node, plan::Output& output, Rowset& rows, Span span) {
+  UserOperator::Side side{{rows.node, {}}};
+  std::ranges::copy_if(rows.columns, std::back_inserter(side.rows.columns),
+                       [&](const NamedColumn& column) { return std::ranges::count(output.fields, column.id); });
+  for (const ColumnId column : output.path_columns) side.keys.push_back(plan_.read(column, span));
+  UserOperator outputter(*this, UserOperator::Kind::kOutput, *node.outputter);
+  if (!outputter.resolve({side.rows}, {})) return false;
+  std::vector<UserOperator::Side> sides{side};
+  // A file with a fixed path is opened and closed even where there are no rows.
+  if (side.keys.empty()) sides.push_back({{plan_.add(plan::SingleRow{}, {}, {}, span), {}}});
+  TypeRef bytes = Type::collection(Type::kArray, Type::of(Type::kByte));
+  rows = outputter.on_groups(sides, {{"", "bytes", plan_.add_column("bytes", bytes), span}});
+  if (!rows) return false;
+  output.names.erase(output.names.begin(), output.names.begin() + std::ssize(output.fields));
+  output.names.insert(output.names.begin(), "bytes");
+  output.path_columns = rows.ids();
+  output.fields = {output.path_columns.back()};
+  output.path_columns.pop_back();
+  output.outputter = ExpressionChecker(context_).call_static(kStreams, "Bytes", {}, span);
+  return true;
+}
+
 void QueryChecker::output(const ast::Output& node, Span span) {
   Rowset rows = check(*node.query);
-  const std::optional<Format> format = check_format(context_, *node.outputter, Direction::kWrite);
+  const bool is_by_user = UserOperator::is_user_object(context_, *node.outputter);
+  const std::optional<Format> format =
+      is_by_user ? Format{} : check_format(context_, *node.outputter, Direction::kWrite);
   if (node.order) rows = ordered(rows, *node.order);
   if (!rows || !format) return;
   const Path path = check_path(context_, *node.path, rows);
@@ -154,7 +212,8 @@ void QueryChecker::output(const ast::Output& node, Span span) {
       output.names.push_back(column.name);
     }
   }
-  check_fields(context_, rows, output.fields, !format->object, span);
+  if (is_by_user && !encode_by_user(node, output, rows, span)) return;
+  if (!is_by_user) check_fields(context_, rows, output.fields, !format->object, span);
   for (const plan::Node* earlier : plan_.outputs) {
     const plan::Output& other = *earlier->as<plan::Output>();
     if (other.enabled == output.enabled && path.value->constant.text && other.path->constant == path.value->constant) {

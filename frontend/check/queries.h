@@ -69,10 +69,22 @@ class QueryChecker {
   // appliers.cpp
   Rowset apply(const Rowset& input, const ast::Applier& node, bool outer, Span span);
 
+  // operator_statements.cpp
+  Rowset check_node(const ast::Process& node, Span span);
+  Rowset check_node(const ast::Reduce& node, Span span);
+  Rowset check_node(const ast::Combine& node, Span span);
+  Rowset apply_user(const Rowset& input, const ast::Applier& node, bool outer);
+  Rowset grouped(const ast::Operator& node, std::vector<Rowset> inputs, const std::vector<ExprList>& keys,
+                 const std::vector<const std::vector<ast::SortKey>*>& presorts);
+
   // files.cpp
   Rowset check_node(const ast::Extract& node, Span span);
+  Rowset extract_by_user(const ast::Extract& node, plan::Scan scan, const Rowset& result, Span span);
+  bool encode_by_user(const ast::Output& node, plan::Output& output, Rowset& rows, Span span);
 
   friend class Grouping;
+  friend class OperatorClauses;
+  friend class UserOperator;
   friend class Windows;
 
   Context& context_;

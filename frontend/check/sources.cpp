@@ -23,12 +23,6 @@ constexpr std::string_view kNotBuilt = {};
 template <>
 constexpr std::string_view kNotBuilt<ast::FunctionCall> = "a table-valued function";
 template <>
-constexpr std::string_view kNotBuilt<ast::Process> = "PROCESS";
-template <>
-constexpr std::string_view kNotBuilt<ast::Reduce> = "REDUCE";
-template <>
-constexpr std::string_view kNotBuilt<ast::Combine> = "COMBINE";
-template <>
 constexpr std::string_view kNotBuilt<ast::External> = "an EXTERNAL data source";
 
 Rowset qualified(Rowset rowset, const std::string& qualifier) {

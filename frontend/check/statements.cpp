@@ -7,6 +7,7 @@
 
 #include "frontend/check/check.h"
 #include "frontend/check/queries.h"
+#include "frontend/syntax/ast_catalog.h"
 
 namespace usql::check {
 namespace {
@@ -20,6 +21,7 @@ constexpr Message kUnusedRowset{"unused-rowset", "rowset '{}' reaches no output,
                                 Severity::kWarning};
 constexpr Message kRaisedError{"raised", "RAISE ERROR: {}"};
 constexpr Message kRaisedWarning{"raised", "RAISE WARNING: {}", Severity::kWarning};
+constexpr Message kBadResource{"bad-resource", "cannot deploy \"{}\": {}"};
 constexpr Message kNullRaise{"raised", "the message of a RAISE cannot be null"};
 
 std::string lower_case(std::string text) {
@@ -211,7 +213,28 @@ class ScriptChecker {
       context_.report(span, kNotSupported, "REFERENCE ASSEMBLY");
   }
 
-  void check_node(const ast::Catalog& node, Span span) { context_.report(span, kNotSupported, node.what); }
+  void check_node(const ast::Catalog& node, Span span) {
+    const auto* deployment = std::get_if<ast::DeployResource>(&node.statement->node);
+    if (deployment == nullptr) return static_cast<void>(context_.report(span, kNotSupported, node.what));
+    for (const ast::ExpressionPtr& path : deployment->paths) deploy(*path);
+  }
+
+  void deploy(const ast::Expression& written) {
+    const ExprPtr value =
+        context_.evaluate_constant(expressions().check(written, Type::of(Type::kString)), "a resource's path");
+    if (!value) return;
+    const std::string path = value->constant.text.value_or("");
+    std::vector<plan::Resource>& resources = context_.plan.resources;
+    try {
+      plan::Resource resource = context_.environment.read_resource(path);
+      const auto namesake = std::ranges::find(resources, resource.name, &plan::Resource::name);
+      if (namesake == resources.end()) return resources.push_back(std::move(resource));
+      if (namesake->path != resource.path)
+        context_.report(written.span, kBadResource, path, "another resource has the same file name");
+    } catch (const std::runtime_error& error) {
+      context_.report(written.span, kBadResource, path, error.what());
+    }
+  }
 
   // A condition as a constant, where it is one or must be taken for one.
   ExprPtr check_condition(const ast::If::Branch& branch) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -39,6 +40,42 @@ struct Parameter {
   bool has_computed_default = false;
 };
 
+struct Field {
+  std::string name;
+  std::string type;
+  std::string cxx_type;
+  std::string place;
+};
+
+// A plain struct of the code-behind, as a row or as a value. A usql::Row is dynamic, and has no fields of its own.
+struct Struct {
+  std::string name;
+  std::string cxx_name;
+  std::string place;
+  std::vector<Field> fields;
+  bool is_dynamic = false;
+};
+
+struct Operator {
+  enum class Kind : uint8_t { kExtract, kProcess, kApply, kReduce, kCombine, kOutput, kAggregate };
+
+  Kind kind;
+  std::string cxx_name;
+  std::vector<Struct> inputs;
+  Struct output;
+  bool is_splittable = false;
+  bool is_mergeable = false;
+  uint32_t state_size = 0;  // Of an aggregator, in a group's entry.
+};
+
+inline std::string_view method_name(Operator::Kind kind) {
+  constexpr std::string_view kNames[] = {"Extract", "Process", "Apply", "Reduce", "Combine", "Output", "Accumulate"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+// What an operator's constructor gives: where the worker keeps its instance.
+inline constexpr const char* kOperatorHandle = "Internal.Operator";
+
 // A function, or a constant value, which is declared as a static `get_NAME`.
 //
 // Generated code calls the thunk `extern "C" void symbol(void* result, void* argument0, ...)`, with one pointer for
@@ -59,6 +96,7 @@ struct Member {
   // Code-behind only: "file:line", and why scripts cannot call the function, if they cannot.
   std::string place;
   std::string unusable_because;
+  std::shared_ptr<const Operator> op;  // Of an operator's method, whose name is "op_" and its own.
 };
 
 struct Enumerator {
@@ -76,7 +114,8 @@ struct TypeDeclaration {
   uint32_t size = 0;  // Of a value; 8 for a reference.
   std::string base;
   std::vector<Enumerator> enumerators;
-  std::string ops_symbol;  // An `extern "C" const TypeOps`.
+  std::string ops_symbol;     // An `extern "C" const TypeOps`.
+  std::vector<Field> fields;  // Of a struct of the code-behind.
 };
 
 struct Declarations {

@@ -38,6 +38,10 @@ class Search {
 
   bool run(const clang::Decl& start) {
     reach(&start);
+    if (const auto* record = dyn_cast<clang::CXXRecordDecl>(&start)) {
+      for (const clang::CXXMethodDecl* method : record->methods()) reach(method);
+      for (const clang::FieldDecl* field : record->fields()) add(field->getInClassInitializer());
+    }
     while (!found_ && !pending_.empty()) visit(*pending_.pop_back_val());
     return found_;
   }

@@ -30,6 +30,7 @@ struct Reading {
   std::vector<Callee> callees;                          // One for each member.
   std::vector<std::string> type_names;                  // The library's: one C++ type for each declared type.
   std::vector<std::string> faults;                      // The library's: what it declares but scripts could not use.
+  std::vector<Struct> structs;                          // The code-behind's, each after those of its fields.
   std::vector<const clang::FunctionDecl*> definitions;  // The code-behind's: those that other files can call.
 };
 

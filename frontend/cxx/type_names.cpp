@@ -5,6 +5,8 @@
 #include <clang/AST/DeclTemplate.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include "frontend/cxx/operators.h"
+
 namespace usql::cxx {
 namespace {
 
@@ -29,12 +31,6 @@ std::string generic_name(const std::string& name, const std::vector<std::string>
 }
 
 bool is_std(QualType type, llvm::StringRef name) { return is_class(type, "std", name); }
-
-// A span of these would point into a temporary.
-bool holds_span(QualType type) {
-  return is_std(type, "span") ||
-         ((is_std(type, "optional") || is_std(type, "vector")) && holds_span(template_argument(type, 0)));
-}
 
 std::string or_null(QualType type, const std::string& name) {
   const bool is_value = type->isArithmeticType() || type->isEnumeralType() || is_class(type, "usql", "Decimal") ||
@@ -65,6 +61,11 @@ std::string user_container_name(QualType type, bool is_result) {
 }
 
 }  // namespace
+
+bool holds_span(QualType type) {
+  return is_std(type, "span") ||
+         ((is_std(type, "optional") || is_std(type, "vector")) && holds_span(template_argument(type, 0)));
+}
 
 std::optional<std::string> annotation(const clang::Decl& declaration, llvm::StringRef key) {
   for (const clang::Decl* each : declaration.redecls()) {
@@ -169,6 +170,9 @@ std::string user_type_name(QualType type, bool is_result) {
   }
   for (const char* name : {"optional", "vector", "span", "map"}) {
     if (is_std(type, name)) return user_container_name(type, is_result);
+  }
+  if (const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl()) {
+    return struct_fault(*record).empty() && !record->field_empty() ? dotted_name(*record) : "";
   }
   return primitive_name(type);
 }

@@ -20,6 +20,9 @@ std::string dotted_name(const clang::NamedDecl& declaration);
 bool is_class(clang::QualType type, llvm::StringRef space, llvm::StringRef name);
 clang::QualType template_argument(clang::QualType type, unsigned index);
 
+// A span of these would point into a temporary.
+bool holds_span(clang::QualType type);
+
 // These give an empty string for a type that scripts cannot have.
 std::string primitive_name(clang::QualType type);
 // Classes that are used through a pointer are added to `reference_types`.

@@ -20,6 +20,8 @@ class Environment {
   virtual Evaluation evaluate(const Plan& plan, const ExprPtr& expression) = 0;
   // The bytes that a path or file set holds now, where that can be known.
   virtual std::optional<uint64_t> input_size(const std::string& path) = 0;
+  // Throws std::runtime_error with the cause.
+  virtual Resource read_resource(const std::string& path) = 0;
 };
 
 // How early an expression's value is known.

@@ -124,6 +124,7 @@ class Explainer {
   }
   std::string fold(const FoldCall& call) const {
     constexpr std::string_view kNames[] = {"count", "sum", "min", "max", "squares", "any", "collect"};
+    if (call.aggregator) return call.aggregator->owner + "(" + names(call.arguments) + ")";
     return fmt::format("{}({}{})", kNames[static_cast<size_t>(call.fold)], call.argument ? bare(*call.argument) : "*",
                        call.condition ? " where " + name(*call.condition) : "");
   }
@@ -181,6 +182,11 @@ class Explainer {
         "window{}{}{}: {}", labelled(" over ", names(window.partition)), labelled(" ordered by ", order(window.order)),
         labelled(", keeping of each partition the top ", text(window.limit)),
         joined(window.calls, [&](const WindowCall& call) { return defined(call.result, function(call)); }));
+  }
+  std::string line(const Node&, const UserOperator& op) const {
+    return fmt::format("{}.{}{}{}{}", op.method->owner, cxx::method_name(op.method->op->kind),
+                       labelled(" by ", names(op.partition)), labelled(" ordered by ", order(op.order)),
+                       labelled(": ", names(op.outputs)));
   }
   static std::string line(const Node& node, const Union&) {
     return fmt::format("union of {} inputs", node.inputs.size());

@@ -14,6 +14,7 @@ std::string describe(const Plan& plan, const Expr& expression);
 
 // Whether a node takes in all its rows, or a batch of them, before it gives any; a new pipeline starts there.
 inline bool starts_pipeline(const Node& node) {
+  if (const auto* op = node.as<UserOperator>()) return op->is_grouped();
   return !node.as<Filter>() && !node.as<Project>() && !node.as<Explode>() && !node.as<Output>();
 }
 

@@ -42,12 +42,21 @@ struct ExpressionVisitor {
       if (auto* lookup = std::get_if<WindowCall::Lookup>(&call.function)) all(lookup->row_number);
     }
   }
+  void operator()(UserOperator& op) const { all(op.object); }
   void operator()(SingleRow&) const {}
   void operator()(Aggregate&) const {}
   void operator()(Union&) const {}
 };
 
 }  // namespace
+
+Columns FoldCall::inputs() const {
+  Columns all = arguments;
+  for (const std::optional<ColumnId>& column : {argument, condition}) {
+    if (column) all.push_back(*column);
+  }
+  return all;
+}
 
 ColumnId Plan::add_column(std::string name, TypeRef type) {
   columns.push_back({std::move(name), type});

@@ -83,13 +83,19 @@ enum class Fold : uint8_t {
   kSquares,  // The sum of squared differences from the mean.
   kAny,
   kCollect,
+  kUser,
 };
 
 struct FoldCall {
   Fold fold;
   ColumnId result;
   std::optional<ColumnId> argument;
-  std::optional<ColumnId> condition;  // Only rows where this is true count.
+  std::optional<ColumnId> condition;        // Only rows where this is true count.
+  const cxx::Member* aggregator = nullptr;  // For kUser, with its arguments.
+  Columns arguments;
+  Span span;
+
+  Columns inputs() const;
 };
 
 struct Aggregate {
@@ -159,6 +165,22 @@ struct Window {
   ExprPtr limit;  // Only so many first rows of each partition are wanted. A long, or null.
 };
 
+// An operator of the code-behind. The node's other columns pass it by.
+struct UserOperator {
+  ExprPtr object;
+  const cxx::Member* method = nullptr;
+  Columns inputs[2];  // One for each field of the method's rows, as are `outputs`.
+  Columns outputs;
+  std::vector<TypeRef> output_types;  // As the method gives them; under `outer` the columns also hold null.
+  std::vector<std::string> names[3];  // For a usql::Row: of the inputs, then of the outputs.
+  Columns partition;
+  std::vector<SortKey> order;
+  std::optional<ColumnId> side;  // True in the rows of the second input.
+  bool outer = false;
+
+  bool is_grouped() const { return method->op->kind >= cxx::Operator::Kind::kReduce; }
+};
+
 // For each input, the columns that become the node's.
 struct Union {
   std::vector<Columns> sources;
@@ -175,8 +197,8 @@ struct Output {
 };
 
 struct Node {
-  using Operator =
-      std::variant<Scan, SingleRow, Filter, Project, Explode, Aggregate, Join, Sort, Window, Union, Output>;
+  using Operator = std::variant<Scan, SingleRow, Filter, Project, Explode, Aggregate, Join, Sort, Window, UserOperator,
+                                Union, Output>;
 
   Operator op;
   std::vector<Node*> inputs;
@@ -210,11 +232,19 @@ struct Raise {
   size_t variables_before = 0;
 };
 
+// A file of DEPLOY RESOURCE.
+struct Resource {
+  std::string name;
+  std::string path;
+  std::string bytes;
+};
+
 struct Plan {
   std::vector<Column> columns;
   std::vector<Variable> variables;  // Each depends only on earlier ones.
   std::vector<Raise> raises;
   std::vector<Node*> outputs;
+  std::vector<Resource> resources;
   // Set where an IF was decided by the state of a file, so that the same script may compile differently next time.
   bool depends_on_files = false;
   std::deque<Node> nodes;

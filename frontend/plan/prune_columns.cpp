@@ -15,10 +15,7 @@ struct Pruning {
   void use(const std::vector<SortKey>& keys) const {
     for (const SortKey& key : keys) used.insert(key.column);
   }
-  void use(const FoldCall& call) const {
-    if (call.argument) used.insert(*call.argument);
-    if (call.condition) used.insert(*call.condition);
-  }
+  void use(const FoldCall& call) const { use(call.inputs()); }
 
   // Of a list with one item for each of the node's columns.
   template <class Item>
@@ -55,6 +52,10 @@ struct Pruning {
     if (window.calls.empty()) return;
     use(window.partition);
     use(window.order);
+  }
+  void operator()(UserOperator& op) const {
+    use(concat(concat(op.inputs[0], op.inputs[1]), op.partition));
+    use(op.order);
   }
   void operator()(Sort& sort) const { use(sort.keys); }
   void operator()(Output& output) const { use(concat(output.fields, output.path_columns)); }

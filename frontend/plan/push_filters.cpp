@@ -181,6 +181,10 @@ class Pushdown {
 
   void push(Explode&) { pass_over(node_->inputs[0]->columns, true); }
 
+  void push(UserOperator& op) {
+    op.is_grouped() ? pass_over_keys(op.partition) : pass_over(node_->inputs[0]->columns, true);
+  }
+
   void push(Aggregate& aggregate) {
     if (!aggregate.keys.empty()) pass_over_keys(aggregate.keys);
   }

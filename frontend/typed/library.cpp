@@ -104,10 +104,18 @@ TypeRef Library::find_type(const std::string& name, std::vector<TypeRef> argumen
     return find_type("System.Func", std::move(arguments));
   }
   const std::string key = key_of(name, arguments.size());
-  const auto type = types_.find(key);
-  if (type != types_.end()) return Type::named(name, std::move(arguments), type->second);
-  const bool exists = owners_.contains(key) || (name == "System.Func" && !arguments.empty());
-  return exists ? Type::named(name, std::move(arguments), nullptr) : nullptr;
+  const bool exists = types_.contains(key) || owners_.contains(key) || (name == "System.Func" && !arguments.empty());
+  return exists ? declared_type(name, std::move(arguments)) : nullptr;
+}
+
+TypeRef Library::declared_type(const std::string& name, std::vector<TypeRef> arguments) const {
+  const auto found = types_.find(key_of(name, arguments.size()));
+  const cxx::TypeDeclaration* declaration = found == types_.end() ? nullptr : found->second;
+  if (declaration == nullptr || declaration->fields.empty())
+    return Type::named(name, std::move(arguments), declaration);
+  std::vector<TypeRef> types;
+  for (const cxx::Field& field : declaration->fields) types.push_back(type_from(field.type));
+  return Type::user_struct(*declaration, std::move(types));
 }
 
 std::vector<std::string> Library::names_in(const std::string& space) const {
@@ -123,7 +131,7 @@ std::vector<std::string> Library::names_in(const std::string& space) const {
 }
 
 const cxx::TypeDeclaration* Library::declaration_of(TypeRef type) const {
-  const auto found = types_.find(key_of(type->name, type->arguments.size()));
+  const auto found = types_.find(key_of(type->name, type->arity()));
   return found == types_.end() ? nullptr : found->second;
 }
 
@@ -145,26 +153,24 @@ TypeRef Library::parse_type(std::string_view& text) const {
     }
     text.remove_prefix(1);
   }
-  const auto declared = types_.find(key_of(name, arguments.size()));
-  TypeRef type = Type::named(name, std::move(arguments), declared == types_.end() ? nullptr : declared->second);
+  TypeRef type = declared_type(name, std::move(arguments));
   for (; text.starts_with("[]"); text.remove_prefix(2)) type = Type::collection(Type::kArray, type);
   return type;
 }
 
 std::vector<Signature> Library::signatures(const Members& members, const std::string& name) const {
-  const auto parse = [&](std::string_view text) { return parse_type(text); };
   std::vector<Signature> found;
   for (auto [entry, end] = members.equal_range(name); entry != end; ++entry) {
-    Signature& signature = found.emplace_back(Signature{entry->second, parse(entry->second->result), {}});
+    Signature& signature = found.emplace_back(Signature{entry->second, type_from(entry->second->result), {}});
     for (const cxx::Parameter& parameter : entry->second->parameters) {
-      signature.parameters.push_back(parse(parameter.type));
+      signature.parameters.push_back(type_from(parameter.type));
     }
   }
   return found;
 }
 
 std::vector<Signature> Library::members(TypeRef owner, const std::string& name) const {
-  const auto found = owners_.find(key_of(owner->name, owner->arguments.size()));
+  const auto found = owners_.find(key_of(owner->name, owner->arity()));
   return found == owners_.end() ? std::vector<Signature>{} : signatures(found->second, name);
 }
 
@@ -175,7 +181,7 @@ std::vector<std::string> Library::member_names(TypeRef owner) const {
   if (owner->kind == Type::kEnum) {
     for (const cxx::Enumerator& enumerator : owner->declaration->enumerators) names.push_back(enumerator.name);
   }
-  if (const auto found = owners_.find(key_of(owner->name, owner->arguments.size())); found != owners_.end()) {
+  if (const auto found = owners_.find(key_of(owner->name, owner->arity())); found != owners_.end()) {
     for (const auto& [name, member] : found->second) {
       if (name.starts_with("op_") || name.starts_with("set_") || name == "New") continue;
       names.push_back(name.starts_with("get_") ? name.substr(4) : name);

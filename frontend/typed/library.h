@@ -48,6 +48,8 @@ class Library {
 
   // A type or static class by its full name, or null.
   TypeRef find_type(const std::string& name, std::vector<TypeRef> arguments = {}) const;
+  // From its spelling in a declaration.
+  TypeRef type_from(std::string_view text) const { return parse_type(text); }
   bool is_namespace(const std::string& name) const { return namespaces_.contains(name); }
   // The last parts of the names of the types and namespaces directly inside one.
   std::vector<std::string> names_in(const std::string& space) const;
@@ -68,6 +70,7 @@ class Library {
   using Members = std::multimap<std::string, const cxx::Member*>;
 
   TypeRef parse_type(std::string_view& text) const;
+  TypeRef declared_type(const std::string& name, std::vector<TypeRef> arguments) const;
   std::vector<Signature> signatures(const Members& members, const std::string& name) const;
   void add_namespaces(const std::string& name);
 

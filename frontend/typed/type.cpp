@@ -85,6 +85,12 @@ TypeRef Type::anonymous(std::vector<std::string> fields, std::vector<TypeRef> ty
   return intern({kAnonymous, "<anonymous>", std::move(types), std::move(fields)});
 }
 
+TypeRef Type::user_struct(const cxx::TypeDeclaration& declaration, std::vector<TypeRef> types) {
+  std::vector<std::string> names;
+  for (const cxx::Field& field : declaration.fields) names.push_back(field.name);
+  return intern({kAnonymous, declaration.name, std::move(types), std::move(names), &declaration});
+}
+
 TypeRef Type::collection(Kind kind, TypeRef element) {
   return element->is_error() ? element : named(builtin(kind)->name, {element}, nullptr);
 }
@@ -95,7 +101,8 @@ TypeRef Type::of_keyword(std::string_view keyword) {
 }
 
 bool Type::is_column_type() const {
-  if (kind == kSqlArray || kind == kSqlMap) return std::ranges::all_of(arguments, &Type::is_column_type);
+  if (kind == kSqlArray || kind == kSqlMap || is_user_struct())
+    return std::ranges::all_of(arguments, &Type::is_column_type);
   return is_scalar() || is_error();
 }
 
@@ -114,6 +121,7 @@ uint32_t Type::size() const {
 
 std::string Type::spelling() const {
   if (kind == kNullable) return core()->spelling() + "?";
+  if (is_user_struct()) return name;
   if (kind == kArray) return arguments[0]->spelling() + "[]";
   if (builtin(kind) && !builtin(kind)->keyword.empty()) return std::string(builtin(kind)->keyword);
   std::string text = name.substr(name.rfind('.') + 1);

@@ -59,6 +59,7 @@ struct Type {
   static TypeRef of(Kind kind);
   static TypeRef named(std::string_view name, std::vector<TypeRef> arguments, const cxx::TypeDeclaration* declaration);
   static TypeRef anonymous(std::vector<std::string> fields, std::vector<TypeRef> types);
+  static TypeRef user_struct(const cxx::TypeDeclaration& declaration, std::vector<TypeRef> types);
   // kArray, kSequence or kSqlArray.
   static TypeRef collection(Kind kind, TypeRef element);
   // For "int" and the like; else null.
@@ -76,6 +77,9 @@ struct Type {
   bool is_bytes() const { return kind == kArray && arguments[0]->kind == kByte; }
   // May be sorted, grouped and joined on, and written as text.
   bool is_scalar() const { return core()->kind <= kString || is_bytes(); }
+  // A struct of the code-behind is laid out as an anonymous object is.
+  bool is_user_struct() const { return kind == kAnonymous && declaration != nullptr; }
+  size_t arity() const { return is_user_struct() ? 0 : arguments.size(); }
   bool is_column_type() const;
   bool is_error() const { return kind == kError; }
 

@@ -5,4 +5,5 @@
 #include "runtime/formats/avro/avro.h"
 #include "runtime/formats/json/json.h"
 #include "runtime/formats/parquet/parquet.h"
+#include "runtime/formats/user/streams.h"
 #include "runtime/formats/xml/xml.h"

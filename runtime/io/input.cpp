@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <deque>
@@ -129,6 +130,17 @@ std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding) {
   std::unique_ptr<ByteStream> stream = decompress(std::move(plain), compression_of(file.path), file.path);
   if (!encoding.is_utf8()) stream = std::make_unique<DecodedStream>(std::move(stream), encoding.open());
   return std::make_unique<StreamedInput>(std::move(stream));
+}
+
+uint64_t count_lines(Input& input, uint64_t offset) {
+  std::string bytes(size_t{256} << 10, '\0');
+  uint64_t lines = 0;
+  for (uint64_t done = 0; done < offset; done += bytes.size()) {
+    const size_t size = input.read(done, bytes.data(), std::min<uint64_t>(bytes.size(), offset - done));
+    lines += static_cast<uint64_t>(std::count(bytes.data(), bytes.data() + size, '\n'));
+    input.forget_before(done + size);
+  }
+  return lines;
 }
 
 }  // namespace usql::rt

@@ -25,4 +25,7 @@ std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding);
 // Likewise, but the bytes are as stored, whatever the file's name, and can be read in any order.
 std::unique_ptr<Input> open_plain_input(const InputFile& file);
 
+// The line feeds before `offset`.
+uint64_t count_lines(Input& input, uint64_t offset);
+
 }  // namespace usql::rt

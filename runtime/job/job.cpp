@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "runtime/io/rejects.h"
+#include "runtime/job/crash.h"
 
 namespace usql::rt {
 namespace {
@@ -62,6 +63,7 @@ void Pipeline::run(Worker& worker, const void* batch, const RowOrigins* origins)
   const uint32_t outer_site = std::exchange(worker.site, site_);
   const uint32_t outer_row = std::exchange(worker.row, kNoRow);
   const Arena::Mark mark = worker.row_arena.mark();
+  const CrashScope scope(worker, site_);
   try {
     function_(&worker, batch);
   } catch (...) {

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "runtime/io/file.h"
+#include "runtime/job/crash.h"
 #include "runtime/job/job.h"
 #include "runtime/job/machine.h"
 
@@ -59,6 +60,7 @@ class StopSignals {
 void supervise(const Program& program, JobOptions options) {
   // A file-size limit then shows as a failed write.
   std::signal(SIGXFSZ, SIG_IGN);
+  report_crashes(program);
   const StopSignals signals;
   const File finished(eventfd(0, EFD_CLOEXEC), "eventfd");
   if (!finished.is_open()) fail_on_file(program.script_name, "start");

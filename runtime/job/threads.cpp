@@ -8,6 +8,7 @@
 #include <climits>
 #include <cstring>
 
+#include "runtime/job/crash.h"
 #include "runtime/job/errors.h"
 
 namespace usql::rt {
@@ -24,7 +25,7 @@ Thread::Thread(std::function<void()> body) : body_(std::move(body)) {
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackSize);
   const auto enter = [](void* self) -> void* {
-    static_cast<Thread*>(self)->body_();
+    with_signal_stack(static_cast<Thread*>(self)->body_);
     return nullptr;
   };
   const int error = pthread_create(&handle_, &attributes, enter, this);

@@ -23,28 +23,35 @@
 // is defined in its header is inlined into pipelines; keep long or rare paths in a source file.
 #pragma once
 
+// People test their code-behind, which includes this, with any compiler.
+#ifdef __clang__
+#define USQL_ANNOTATE(text) [[clang::annotate(text)]]
+#else
+#define USQL_ANNOTATE(text)
+#endif
+
 // Gives a struct, template or enum its .NET name. A struct is a value type of at most 16 bytes, or, where
 // signatures use a pointer to it, a reference type whose objects live in an Arena.
-#define USQL_TYPE(name) [[clang::annotate("usql.type:" name)]]
+#define USQL_TYPE(name) USQL_ANNOTATE("usql.type:" name)
 
 // Adds members to a type, which is named as in "System.Math", "System.Collections.Generic.List<T0>" or "T0[]".
 // Several structs may add to one type. Types in the namespace "Internal" serve the compiler alone.
-#define USQL_MEMBERS(name) [[clang::annotate("usql.members:" name)]]
+#define USQL_MEMBERS(name) USQL_ANNOTATE("usql.members:" name)
 
 // Like USQL_MEMBERS, but each member is an extension method on its first visible parameter.
-#define USQL_EXTENSIONS(name) [[clang::annotate("usql.extensions:" name)]]
+#define USQL_EXTENSIONS(name) USQL_ANNOTATE("usql.extensions:" name)
 
 // On a reference type: objects of this type may be used as objects of `name`, a base class at offset zero.
-#define USQL_BASE(name) [[clang::annotate("usql.base:" name)]]
+#define USQL_BASE(name) USQL_ANNOTATE("usql.base:" name)
 
 // On a member that changes an object or reads the clock or a random source: it runs each time it is reached.
-#define USQL_IMPURE [[clang::annotate("usql.impure")]]
+#define USQL_IMPURE USQL_ANNOTATE("usql.impure")
 
 // On a member that throws only for a null argument. Where none can be null, the planner treats it as `noexcept`.
 #define USQL_THROWS_FOR_NULL [[clang::annotate("usql.throws_for_null")]]
 
 // On the parameters from which a member builds what its Memo keeps.
-#define USQL_KEY [[clang::annotate("usql.key")]]
+#define USQL_KEY USQL_ANNOTATE("usql.key")
 
 // On a function that must disappear into its caller: iterators, and the helpers of generated code.
 #define USQL_INLINE [[gnu::always_inline]]

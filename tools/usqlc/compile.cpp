@@ -41,7 +41,7 @@ std::vector<std::string> code_paths(const Options& options) {
 class Compilation {
  public:
   explicit Compilation(const Options& options)
-      : options_(options), code_behind_(code_paths(options), options.include_folders, options.cpu) {}
+      : options_(options), code_behind_(code_paths(options), options.include_folders, options.cpu, options.sanitize) {}
 
   // Each pass returns whether the next may run.
   bool run() {
@@ -103,11 +103,18 @@ class Compilation {
     const auto warn = [&](const Expr& node) {
       const cxx::Member* member = node.op == Op::kCall ? node.callee.member : nullptr;
       if (!member || !member->is_user_code || !code_behind_.has_writable_globals(*member)) return false;
-      diagnostics_.report(node.span, kWritableGlobal, member->name)
+      diagnostics_
+          .report(node.span, kWritableGlobal, member->op || member->name == "New" ? member->owner : member->name)
           .note("make it const, thread_local or atomic, or mark the function USQL_THREAD_SAFE");
       return found = true;
     };
     for (const ExprPtr& root : plan_->roots()) any_node(*root, warn);
+    for (const plan::Node* node : plan_->live_nodes()) {
+      const auto* aggregate = node->as<plan::Aggregate>();
+      for (const plan::FoldCall& call : aggregate ? aggregate->calls : std::vector<plan::FoldCall>{}) {
+        warn({.op = Op::kCall, .span = call.span, .callee = {call.aggregator}});
+      }
+    }
     return found;
   }
 
@@ -133,13 +140,15 @@ class Compilation {
       return true;
     }
     list_inputs();
-    return link_job(file.path(), options_.output, options_.libraries);
+    return link_job(file.path(), options_.output, options_.libraries, options_.sanitize);
   }
 
   // Some are there only in that a file at that path would change the job.
   std::vector<std::string> input_files() const {
     std::vector<std::string> paths = code_behind_.included_files();
     paths.insert(paths.end(), {options_.script, options_.script + ".cpp"});
+    for (const plan::Resource& resource : plan_ ? plan_->resources : std::vector<plan::Resource>{})
+      paths.push_back(resource.path);
     std::ranges::copy(library_candidates(options_.libraries), std::back_inserter(paths));
     return paths;
   }

@@ -26,6 +26,7 @@ void add_build_flags(CLI::App& command, Options& options, std::vector<std::strin
   add_repeated(command, "-l", "NAME", options.libraries.names, "Links libNAME.a into the job");
   command.add_option("--cpu", options.cpu, "The oldest processor to run on, or native; default: " USQL_DEFAULT_CPU)
       ->type_name("NAME");
+  command.add_flag("--sanitize", options.sanitize, "Runs the code-behind under AddressSanitizer and UBSan");
   command.add_flag("--no-optimize", options.no_optimize)->group("");
 }
 
@@ -93,6 +94,7 @@ std::vector<std::string> Options::build_arguments() const {
   add("-I", include_folders);
   add("-L", libraries.folders);
   add("-l", libraries.names);
+  if (sanitize) words.emplace_back("--sanitize");
   if (no_optimize) words.emplace_back("--no-optimize");
   return words;
 }

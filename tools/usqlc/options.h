@@ -30,6 +30,7 @@ struct Options {
   std::map<std::string, std::string> parameters;
   bool syntax_only = false;
   bool emit_llvm = false;
+  bool sanitize = false;
   bool no_optimize = false;
   std::string inputs_list;                 // Where `build` tells the cache what the job depends on.
   std::vector<std::string> job_arguments;  // Of `run`.

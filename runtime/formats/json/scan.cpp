@@ -254,17 +254,7 @@ class JsonReader final : public MorselReader {
   }
 
   // Lines are counted only for a message, by reading the file again.
-  uint64_t line_at(uint64_t offset) const {
-    const std::unique_ptr<Input> input = open_input(*file_, encoding_);
-    std::string bytes(size_t{256} << 10, '\0');
-    uint64_t line = 1;
-    for (uint64_t done = 0; done < offset; done += bytes.size()) {
-      const size_t size = input->read(done, bytes.data(), std::min<uint64_t>(bytes.size(), offset - done));
-      line += static_cast<uint64_t>(std::count(bytes.data(), bytes.data() + size, '\n'));
-      input->forget_before(done + size);
-    }
-    return line;
-  }
+  uint64_t line_at(uint64_t offset) const { return 1 + count_lines(*open_input(*file_, encoding_), offset); }
 
   struct Known {
     std::string name;  // Padded.

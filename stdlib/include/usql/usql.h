@@ -1,16 +1,17 @@
-// What C++ code-behind includes to use the script types that C++ lacks: usql::Decimal, DateTime and Guid.
+// What C++ code-behind includes for operators, and for the script types that C++ lacks: Decimal, DateTime and Guid.
 //
 // Plain functions over numbers, strings and the standard containers need no header at all.
 #pragma once
 
 #include <compare>
 
+#include "stdlib/include/usql/operators.h"
 #include "stdlib/misc/guid_text.h"
 #include "stdlib/numbers/decimal.h"
 #include "stdlib/time/calendar.h"
 
 // On a function that guards the globals it writes, so that a pipeline that calls it may still use every core.
-#define USQL_THREAD_SAFE [[clang::annotate("usql.thread_safe")]]
+#define USQL_THREAD_SAFE USQL_ANNOTATE("usql.thread_safe")
 
 namespace usql {
 
