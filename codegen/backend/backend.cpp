@@ -30,7 +30,8 @@ void link(llvm::Module& into, std::unique_ptr<llvm::Module> from, unsigned flags
 // private, under other names, and go once they are inlined.
 void make_private(llvm::Module& module) {
   for (llvm::Function& function : module) {
-    if (function.isDeclaration() || function.hasAvailableExternallyLinkage() || function.getName() == "main") continue;
+    if (function.isDeclaration() || function.hasAvailableExternallyLinkage()) continue;
+    if (function.getName() == "main" || function.getName() == "usql_resources") continue;
     if (!function.hasLocalLinkage()) function.setName(function.getName() + ".job");
     function.setComdat(nullptr);
     function.setVisibility(llvm::GlobalValue::DefaultVisibility);

@@ -14,6 +14,11 @@ constexpr Message kReadonlyKey{"readonly-column", "only a key can be READONLY he
 constexpr Message kCombineCondition{"combine-condition",
                                     "COMBINE needs equalities between its two sides, joined by AND"};
 
+// COMBINE's clauses may say which side they mean, as in `l.id`.
+bool is_named(const NamedColumn& column, const std::string& written) {
+  return written == column.name || written == column.qualifier + "." + column.name;
+}
+
 }  // namespace
 
 // The clauses of one operator. READONLY columns pass the operator by, and it produces the others.
@@ -36,9 +41,10 @@ class OperatorClauses {
     }
     for (const std::optional<ast::ColumnUse>* use : {&node.readonly, &node.required}) {
       for (const auto& [name, targets] : *use ? (*use)->columns : decltype(ast::ColumnUse::columns){}) {
-        const ast::Name& target = targets.empty() ? name : targets[0];
-        if (find(name) && use == &node.readonly && !schema_.find(target.text))
-          context_.report(target.span, kUnknownColumn, "produced", target.text);
+        const NamedColumn* source = find(name);
+        if (source == nullptr || use != &node.readonly) continue;
+        const ast::Name target = targets.empty() ? ast::Name{source->name, name.span} : targets[0];
+        if (!schema_.find(target.text)) context_.report(target.span, kUnknownColumn, "produced", target.text);
       }
     }
     is_valid = queries.require_unique_names(schema_) && !context_.diagnostics.has_errors(reported);
@@ -49,7 +55,7 @@ class OperatorClauses {
     if (!node_.required || node_.required->all) return rows;
     std::erase_if(rows.columns, [&](const NamedColumn& column) {
       return std::ranges::none_of(node_.required->columns,
-                                  [&](const auto& entry) { return entry.first.text == column.name; });
+                                  [&](const auto& entry) { return is_named(column, entry.first.text); });
     });
     return rows;
   }
@@ -68,7 +74,7 @@ class OperatorClauses {
   }
 
   const NamedColumn* find(const ast::Name& name) const {
-    const NamedColumn* column = input_.find(name.text);
+    const NamedColumn* column = lookup(name.text);
     if (!column)
       context_.report(name.span, kUnknownColumn, "input", name.text).suggest(name.text, names_of(input_.columns));
     return column;
@@ -78,11 +84,18 @@ class OperatorClauses {
   bool is_valid = false;
 
  private:
+  const NamedColumn* lookup(const std::string& written) const {
+    const auto found =
+        std::ranges::find_if(input_.columns, [&](const NamedColumn& column) { return is_named(column, written); });
+    return found == input_.columns.end() ? nullptr : &*found;
+  }
+
   const NamedColumn* readonly_source(const std::string& output) const {
     if (!node_.readonly) return nullptr;
     if (node_.readonly->all) return input_.find(output);
     for (const auto& [name, targets] : node_.readonly->columns) {
-      if ((targets.empty() ? name : targets[0]).text == output) return input_.find(name.text);
+      const NamedColumn* source = lookup(name.text);
+      if (source && (targets.empty() ? source->name : targets[0].text) == output) return source;
     }
     return nullptr;
   }
