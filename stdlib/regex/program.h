@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "stdlib/regex/backtracker.h"
-#include "stdlib/text/bytes.h"
+#include "stdlib/regex/recent_answers.h"
 
 namespace usql::regex {
 
@@ -23,6 +23,7 @@ class Program {
   ~Program();
 
   const Pattern& pattern() const { return pattern_; }
+  RecentAnswers& recent_answers() { return recent_answers_; }
 
   // The text comes from split_pairs. A runaway match throws RegexMatchTimeoutException.
   bool test(String text, bool ascii, size_t start) { return run(form(ascii, false), text, start); }
@@ -68,6 +69,7 @@ class Program {
   Pattern pattern_;
   std::vector<Span> spans_;
   Form forms_[2][2];
+  RecentAnswers recent_answers_;
   std::optional<Backtracker> backtracker_;
   pcre2_match_data* data_;
   pcre2_match_context* context_;

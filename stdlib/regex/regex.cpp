@@ -233,7 +233,8 @@ String RegexMembers::GroupNameFromNumber(Arena& arena, Memo memo, Regex* self, i
 }
 
 bool RegexMembers::IsMatch(Arena& arena, Memo memo, Regex* self, String input, int32_t startat) {
-  return Search(arena, memo, *self, input, startat).test();
+  const auto test = [&] { return Search(arena, memo, *self, input, startat).test(); };
+  return startat == kWholeText ? program_of(memo, *self).recent_answers().get(input, test) : test();
 }
 
 RegexMatch* RegexMembers::Match(Arena& arena, Memo memo, Regex* self, String input, int32_t startat) {

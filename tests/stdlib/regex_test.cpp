@@ -10,6 +10,22 @@
 namespace usql {
 namespace {
 
+TEST_CASE_FIXTURE(Fixture, "a remembered answer is that of the same text, and repeats are seldom tested again") {
+  for (const unsigned distinct : {50U, 100'000U}) {
+    regex::RecentAnswers answers;
+    std::mt19937 random(distinct);
+    int tests = 0;
+    int wrong = 0;
+    for (int i = 0; i < 20'000; ++i) {
+      const auto number = static_cast<unsigned>(random() % distinct);
+      const String text = s(std::string(number % 30, 'x') + std::to_string(number) + std::string(8 + number % 20, 'y'));
+      wrong += int{answers.get(text, [&] { return ++tests, number % 3 == 0; }) != (number % 3 == 0)};
+    }
+    CHECK(wrong == 0);
+    CHECK((tests < 10'000) == (distinct == 50));
+  }
+}
+
 TEST_CASE_FIXTURE(Fixture, "patterns and substitutions mean what they do in .NET") {
   const struct {
     const char* input;

@@ -171,9 +171,10 @@ class JsonReader final : public MorselReader {
       } else {
         if (c == '{' && outcome.status == Outcome::kParsed) stretch_.objects.push_back({node, at, stretch_.depth});
         at += outcome.consumed;
-        const std::string_view line = text.substr(at, std::min(text.find_first_of("\r\n", at), at + 200) - at);
-        if (outcome.status == Outcome::kMalformed)
-          stretch_.fault = concat("this is not JSON (", outcome.cause, "): ", printable(line));
+        if (outcome.status != Outcome::kMalformed) continue;
+        const std::string_view rest = text.substr(at, 200);
+        stretch_.fault =
+            concat("this is not JSON (", outcome.cause, "): ", printable(rest.substr(0, rest.find_first_of("\r\n"))));
       }
     }
     return true;
