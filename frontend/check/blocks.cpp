@@ -60,6 +60,9 @@ ExprPtr ExpressionChecker::assign(const ast::Assignment& node, const ExprPtr& cu
     }
     next = conversions_.implicit(next, current->type);
     if (failed(next)) return next;
+    if (next->type->kind == Type::kFunc && !may_hold(*current, *next)) {
+      return context_.fail(span, kNotSupported, "keeping a Func in a variable that may outlive what the Func reads");
+    }
     return conversions_.with_value(next, [&](const ExprPtr& held) {
       return make(Op::kBlock, held->type, span, {store(held), node.yields_old_value ? old : held});
     });

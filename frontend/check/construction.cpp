@@ -137,6 +137,7 @@ ExprPtr ExpressionChecker::check_node(const ast::NewArray& node, Span span) {
   for (const ast::ExpressionPtr& item : node.elements) values.push_back(value(*item));
   if (element == nullptr) element = conversions_.common_type(values);
   if (element == nullptr || element->kind == Type::kVoid) return context_.fail(span, kElementTypes);
+  if (without_kept_func(Type::collection(Type::kArray, element), span)->is_error()) return make_error(span);
   for (ExprPtr& item : values) item = conversions_.implicit(item, element);
   if (std::ranges::any_of(values, failed)) return make_error(span);
   return make(Op::kNewArray, Type::collection(Type::kArray, element), span, std::move(values));

@@ -166,6 +166,8 @@ class ExpressionChecker {
   ExprPtr check_node(const ast::NewArray& node, Span span);
   ExprPtr anonymous_object(const ast::New& node, Span span);
   ExprPtr construct(TypeRef type, Operands operands, Span span);
+  TypeRef without_kept_func(TypeRef type, Span span);
+  bool may_hold(const Expr& target, const Expr& function) const;
   ExprPtr user_struct(TypeRef type, const ast::New& node, Span span);
   ExprPtr sql_collection(TypeRef type, const ast::New& node, Span span);
   ExprPtr initialize(const ExprPtr& object, const ast::Initializer& initializer, Span span);
@@ -206,6 +208,7 @@ class ExpressionChecker {
   ExprPtr receiver_;             // Of the innermost `?.`.
   ExprPtr exception_;            // Of the innermost `catch`.
   Labels labels_;
+  uint32_t lambda_start_ = 0;    // The locals of the innermost lambda have later ids.
   ExprList* results_ = nullptr;  // Of the innermost lambda.
   bool checked_ = false;
 };

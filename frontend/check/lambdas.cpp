@@ -31,6 +31,17 @@ void ExpressionChecker::open_transparent(const ExprPtr& record) {
   }
 }
 
+// A closure lives on the stack of the lambda that makes it and reads locals in place, so it must outlive neither.
+bool ExpressionChecker::may_hold(const Expr& target, const Expr& function) const {
+  return target.op == Op::kLocal && target.id > lambda_start_ &&
+         std::ranges::all_of(free_locals(function), [&](const Local& local) { return local.id <= target.id; });
+}
+
+TypeRef ExpressionChecker::without_kept_func(TypeRef type, Span span) {
+  if (type->kind == Type::kFunc || std::ranges::count(type->arguments, Type::kFunc, &Type::kind) == 0) return type;
+  return context_.fail(span, kNotSupported, "a collection of Func values")->type;
+}
+
 LambdaBody ExpressionChecker::check_lambda(Operand& operand, const std::vector<TypeRef>& parameters) {
   const ast::Lambda* lambda = operand.lambda;
   const size_t reported = context_.diagnostics.count();
@@ -38,6 +49,7 @@ LambdaBody ExpressionChecker::check_lambda(Operand& operand, const std::vector<T
   LocalScope scope(*this);
   // Parameters may hide outer names.
   ExprList* const outer_results = std::exchange(results_, nullptr);
+  const uint32_t outer_start = std::exchange(lambda_start_, context_.new_id());
   ExprList arguments;
   for (size_t i = 0; i < parameters.size(); ++i) {
     arguments.push_back(
@@ -61,6 +73,7 @@ LambdaBody ExpressionChecker::check_lambda(Operand& operand, const std::vector<T
     result.results = {lambda ? value(*lambda->value) : call(*operand.methods, operands_of(arguments), operand.span)};
     body = make(Op::kReturn, Type::of(Type::kVoid), operand.span, result.results);
   }
+  lambda_start_ = outer_start;
   labels_ = outer_labels;
   exception_ = outer_exception;
   results_ = outer_results;

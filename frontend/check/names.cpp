@@ -231,7 +231,8 @@ Meaning ExpressionChecker::resolve_dotted(const ast::Type& name) {
 
 TypeRef ExpressionChecker::type_of(const ast::Type& type) {
   TypeRef error = Type::of(Type::kError);
-  if (type.kind == ast::Type::Kind::kArray) return Type::collection(Type::kArray, type_of(type.arguments[0]));
+  if (type.kind == ast::Type::Kind::kArray)
+    return without_kept_func(Type::collection(Type::kArray, type_of(type.arguments[0])), type.span);
   if (type.kind == ast::Type::Kind::kNullable) {
     TypeRef core = type_of(type.arguments[0]);
     if (core->is_error() || !core->accepts_null()) return core->or_null();
@@ -254,7 +255,7 @@ TypeRef ExpressionChecker::type_of(const ast::Type& type) {
     }
     return error;
   }
-  if (found.type->kind != Type::kSqlMap) return found.type;
+  if (found.type->kind != Type::kSqlMap) return without_kept_func(found.type, type.span);
   const std::vector<TypeRef>& parts = found.type->arguments;
   if (!parts[0]->is_scalar()) return context_.fail(type.span, kMapKeyType, parts[0]->spelling())->type;
   if (!parts[1]->accepts_null()) return context_.fail(type.span, kMapValueType, parts[1]->or_null()->spelling())->type;
