@@ -6,9 +6,8 @@
 namespace usql::marshal {
 
 void throw_null_argument(Source source) {
-  throw_exception("System.ArgumentNullException", std::string(source.function) +
-                                                      " was given a null for its parameter '" + source.parameter +
-                                                      "'; to accept nulls, use std::optional");
+  throw_exception("System.ArgumentNullException", std::string(source.function) + " was given a null for '" +
+                                                      source.parameter + "'; to accept nulls, use std::optional");
 }
 
 void throw_not_utf8(const char* function) {

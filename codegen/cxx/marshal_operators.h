@@ -55,47 +55,56 @@ USQL_INLINE inline In read_input(const OperatorCall& call, size_t side) {
 template <class In>
 class Group {
  public:
-  Group(const OperatorCall& call, size_t side) : call_(call), side_(side) {}
+  Group(const OperatorCall& call, size_t side, KeptError& error) : call_(call), side_(side), error_(error) {}
 
   Rows<In> rows{&next, this};
 
  private:
   static const In* next(void* source) {
     Group& self = *static_cast<Group*>(source);
-    if (!self.call_.next[self.side_](self.call_.captures, self.call_.rows[self.side_])) return nullptr;
-    return &self.current_.emplace(read_input<In>(self.call_, self.side_));
+    return self.error_.around([&]() -> const In* {
+      if (!self.call_.next[self.side_](self.call_.captures, self.call_.rows[self.side_])) return nullptr;
+      return &self.current_.emplace(read_input<In>(self.call_, self.side_));
+    });
   }
 
   const OperatorCall& call_;
   size_t side_;
+  KeptError& error_;
   std::optional<In> current_;
 };
 
 template <class Out>
 class Emitter {
  public:
-  Emitter(const OperatorCall& call, const char* name, std::span<const String> lenders)
+  Emitter(const OperatorCall& call, const char* name, std::span<const String> lenders, KeptError& error)
       : emit(&take, this, {call.schemas[2].columns, call.schemas[2].count}),
         call_(call),
-        result_{name, call.arena, lenders} {}
+        result_{name, call.arena, lenders},
+        error_(error) {}
 
   Emit<Out> emit;
 
  private:
   static void take(void* taker, const Out& row) {
     const auto& self = *static_cast<Emitter*>(taker);
-    const Arena::Mark mark = self.call_.arena->mark();
+    self.error_.around([&] { self.give(row); });
+  }
+
+  USQL_INLINE void give(const Out& row) const {
+    const Arena::Mark mark = call_.arena->mark();
     if constexpr (std::is_same_v<Out, Row>) {
-      write_row(self.call_.rows[2], self.call_.schemas[2], row, self.result_);
+      write_row(call_.rows[2], call_.schemas[2], row, result_);
     } else {
-      Fields<Out>::write(self.call_.rows[2], row, self.result_);
+      Fields<Out>::write(call_.rows[2], row, result_);
     }
-    self.call_.emit(self.call_.captures, self.call_.rows[2]);
-    self.call_.arena->release(mark);
+    call_.emit(call_.captures, call_.rows[2]);
+    call_.arena->release(mark);
   }
 
   const OperatorCall& call_;
   Result result_;
+  KeptError& error_;
 };
 
 // Gathers an outputter's small writes into pieces.
@@ -106,11 +115,12 @@ class FileWriter {
   void flush() {
     const size_t size = pending_.size();
     store(call_.rows[2], String{pending_.append(kPadding, '\0').data(), size});
-    call_.emit(call_.captures, call_.rows[2]);
+    error.around([&] { call_.emit(call_.captures, call_.rows[2]); });
     pending_.clear();
   }
 
   Sink sink{&take, this};
+  KeptError error;
 
  private:
   static void take(void* taker, std::string_view bytes) {
@@ -129,7 +139,7 @@ void write_file(void* handle, const OperatorCall& call) {
   Operator& outputter = Instance<Operator>::of(handle);
   FileWriter file(call);
   if constexpr (requires { outputter.Open(file.sink); }) outputter.Open(file.sink);
-  for (Group<In> group(call, 0); const In& row : group.rows) outputter.Output(row, file.sink);
+  for (Group<In> group(call, 0, file.error); const In& row : group.rows) outputter.Output(row, file.sink);
   if constexpr (requires { outputter.Close(file.sink); }) outputter.Close(file.sink);
   file.flush();
   delete std::exchange(**static_cast<Memoized***>(handle), nullptr);

@@ -49,12 +49,11 @@ std::string function_thunk(const std::string& symbol, const cxx::Member& member,
     add_lender(lenders, member.parameters[i].type, callee.parameters[i - hidden], place);
   }
   if (member.result == cxx::kOperatorHandle) {
-    return define(
-        symbol, parameters,
-        fmt::format("::usql::Memoized** usql_kept = static_cast<::usql::Memo*>(usql_hidden)->kept;\n"
-                    "if (*usql_kept == nullptr) [[unlikely]] *usql_kept = new ::usql::marshal::Instance<{}>({});\n"
-                    "::usql::store(usql_result, usql_kept);",
-                    callee.name, fmt::join(arguments, ", ")));
+    return define(symbol, parameters,
+                  fmt::format("::usql::Memoized** usql_kept = static_cast<::usql::Memo*>(usql_hidden)->kept;\n"
+                              "*usql_kept = new ::usql::marshal::Instance<{}>({});\n"
+                              "::usql::store(usql_result, usql_kept);",
+                              callee.name, fmt::join(arguments, ", ")));
   }
   std::string target = callee.name;
   if (!arguments.empty() && member.parameters[hidden].passing == cxx::Passing::kSelf) {
@@ -96,14 +95,15 @@ std::string operator_thunk(const std::string& symbol, const cxx::Member& member)
                   fmt::format("::usql::marshal::write_file<{}, {}>(usql_handle, *usql_call);", op.cxx_name,
                               op.inputs[0].cxx_name));
   }
-  std::string body;
+  std::string body = "::usql::KeptError usql_error;\n";
   Texts arguments;
   Texts lenders;
   if (op.kind == kExtract) arguments.emplace_back("*::usql::load<::usql::Input*>(usql_call->rows[0])");
   for (size_t side = 0; side < op.inputs.size(); ++side) {
     const cxx::Struct& in = op.inputs[side];
     if (op.kind == kReduce || op.kind == kCombine) {
-      body += fmt::format("::usql::marshal::Group<{}> usql_group{}(*usql_call, {});\n", in.cxx_name, side, side);
+      body += fmt::format("::usql::marshal::Group<{}> usql_group{}(*usql_call, {}, usql_error);\n", in.cxx_name, side,
+                          side);
       arguments.push_back(fmt::format("usql_group{}.rows", side));
       continue;
     }
@@ -112,12 +112,13 @@ std::string operator_thunk(const std::string& symbol, const cxx::Member& member)
       add_lender(lenders, in.fields[i].type, in.fields[i].cxx_type, fmt::format("usql_call->rows[0] + {}", i));
   }
   const std::string_view method = cxx::method_name(op.kind);
-  return define(symbol, parameters,
-                fmt::format("{}const auto usql_lenders = {};\n::usql::marshal::Emitter<{}> usql_out(*usql_call, "
-                            "\"{}.{}\", usql_lenders);\n"
-                            "::usql::marshal::Instance<{}>::of(usql_handle).{}({}, usql_out.emit);",
-                            body, lender_array(lenders), op.output.cxx_name, member.owner, method, op.cxx_name, method,
-                            fmt::join(arguments, ", ")));
+  return define(
+      symbol, parameters,
+      fmt::format("{}const auto usql_lenders = {};\n::usql::marshal::Emitter<{}> usql_out(*usql_call, "
+                  "\"{}.{}\", usql_lenders, usql_error);\n"
+                  "::usql::marshal::Instance<{}>::of(usql_handle).{}({}, usql_out.emit);\nusql_error.rethrow();",
+                  body, lender_array(lenders), op.output.cxx_name, member.owner, method, op.cxx_name, method,
+                  fmt::join(arguments, ", ")));
 }
 
 }  // namespace

@@ -160,6 +160,20 @@ class UserStage : public SortingStage {
     b.store(schema, USQL_FIELD(RowSchema, count), types.size());
   }
 
+  // The constructor's arguments are evaluated only when the worker has no instance.
+  ir::Value instance(Frame& frame) const {
+    ir::Builder& b = frame.b;
+    const ir::Value handle = frame.local(handle_);
+    b.block([&](ir::Label made) {
+      const ir::Value kept = b.load(ir::Type::kPtr, handle);
+      b.if_(
+          kept.differs(0), [&] { b.jump_if(b.load(ir::Type::kPtr, kept).differs(0), made, ir::Odds::kLikely); },
+          ir::Odds::kLikely);
+      b.rarely([&] { evaluate(frame, op_.object).store(handle); });
+    });
+    return handle;
+  }
+
   void run(Frame& frame, ir::Value captures, ir::Value first, ir::Value second) {
     ir::Builder& b = frame.b;
     const cxx::Operator& declared = *op_.method->op;
@@ -177,7 +191,7 @@ class UserStage : public SortingStage {
         b.store(call + offsetof(OperatorCall, next) + sizeof(void*) * side, b.address(define_next(side)));
     }
     store_schema(b, call, 2, declared.output, op_.output_types);
-    const ir::Value handle = evaluate(frame, op_.object).spill();
+    const ir::Value handle = instance(frame);
     frame.set_site(node_.span);
     b.call(unit().user_thunk(*op_.method, 0), ir::Origin::kModule, ir::Type::kVoid, {handle, call});
     if (!op_.outer) return;
@@ -188,6 +202,7 @@ class UserStage : public SortingStage {
   const plan::UserOperator& op_;
   plan::Columns carried_;
   plan::Columns stored_;
+  uint64_t handle_ = unit().allocate_locals(sizeof(Slot));
 };
 
 }  // namespace

@@ -136,6 +136,8 @@ Rowset QueryChecker::check_node(const ast::Extract& node, Span span) {
     }
   }
   if (UserOperator::is_user_object(context_, *node.extractor.object)) {
+    for (const ast::SortKey& key : node.extractor.sorted_by)
+      ExpressionChecker(context_, result.columns).check(*key.value);
     return context_.diagnostics.has_errors(reported) ? Rowset{} : extract_by_user(node, std::move(scan), result, span);
   }
   const std::optional<Format> format = check_format(context_, *node.extractor.object, Direction::kRead);

@@ -47,6 +47,7 @@ class OperatorClauses {
         if (!schema_.find(target.text)) context_.report(target.span, kUnknownColumn, "produced", target.text);
       }
     }
+    for (const ast::SortKey& key : node.sorted_by) ExpressionChecker(context_, schema_.columns).check(*key.value);
     is_valid = queries.require_unique_names(schema_) && !context_.diagnostics.has_errors(reported);
   }
 
@@ -61,14 +62,17 @@ class OperatorClauses {
   }
 
   // Puts the columns in PRODUCE's order. `ran` has the produced ones last; `pass` finds a READONLY one in it.
-  Rowset arrange(const Rowset& ran, const std::function<ExprPtr(const NamedColumn& source, Span)>& pass) const {
+  Rowset arrange(const Rowset& ran, const std::function<ExprPtr(const NamedColumn& source, Span)>& pass,
+                 bool outer = false) const {
     if (!ran) return ran;
     ExprList values;
     auto next = ran.columns.end() - std::ssize(produced);
     for (size_t i = 0; i < sources_.size(); ++i) {
       const NamedColumn& column = schema_.columns[i];
       const ExprPtr value = sources_[i] ? pass(*sources_[i], column.span) : context_.plan.read(next++->id, column.span);
-      values.push_back(Conversions(context_).implicit(value, context_.plan.type_of(column.id)));
+      TypeRef declared = context_.plan.type_of(column.id);
+      const bool keeps_type = sources_[i] ? !node_.produce[i].type : value->type == declared->or_null() && outer;
+      values.push_back(keeps_type ? value : Conversions(context_).implicit(value, declared));
     }
     return std::ranges::any_of(values, failed) ? Rowset{} : queries_.replaced({ran.node, schema_.columns}, 0, values);
   }
@@ -123,15 +127,13 @@ Rowset QueryChecker::apply_user(const Rowset& input, const ast::Applier& node, b
   UserOperator applier(*this, Kind::kApply, *node.applier.object);
   if (!clauses.is_valid || !applier.resolve({clauses.visible(input)}, clauses.produced)) return {};
   const Rowset ran = applier.on_rows(clauses.visible(input), input.columns, clauses.produced, outer);
-  if (!ran) return ran;
-  Rowset result{ran.node, input.columns};
-  for (const ast::ColumnDefinition& definition : node.applier.produce) {
-    const auto own = std::ranges::find(ran.columns.begin() + std::ssize(input.columns), ran.columns.end(),
-                                       definition.name.text, &NamedColumn::name);
-    const NamedColumn* column = own != ran.columns.end() ? &*own : clauses.find(definition.name);
-    if (!column) return {};
-    result.columns.push_back({node.alias.text, definition.name.text, column->id, definition.name.span});
-  }
+  const auto pass = [&](const NamedColumn& source, Span span) {
+    return outer ? context_.fail(span, kNotSupported, "a READONLY column among those of an OUTER APPLY")
+                 : plan_.read(source.id, span);
+  };
+  Rowset result = clauses.arrange(ran, pass, outer);
+  for (NamedColumn& column : result.columns) column.qualifier = node.alias.text;
+  result.columns.insert(result.columns.begin(), input.columns.begin(), input.columns.end());
   return result;
 }
 
@@ -159,8 +161,8 @@ Rowset QueryChecker::grouped(const ast::Operator& node, std::vector<Rowset> inpu
   return clauses.arrange(ran, [&](const NamedColumn& source, Span span) {
     for (const ExprList& list : keys) {
       const auto key = std::ranges::find_if(list, [&](const ExprPtr& value) {
-        const Expr& plain = value->op == Op::kWrap ? *value->operands[0] : *value;
-        return plain.op == Op::kColumn && plain.id == source.id;
+        const ExprPtr widened = Conversions(context_).try_implicit(plan_.read(source.id, span), value->type);
+        return widened && equivalent(*widened, *value);
       });
       if (key != list.end()) return plan_.read(ran.columns[static_cast<size_t>(key - list.begin())].id, span);
     }

@@ -244,8 +244,7 @@ ExprPtr ExpressionChecker::report_no_overload(const Candidates& candidates, Oper
                          operand.is_out ? "out " : "", operand.value ? operand.value->type->spelling() : "lambda");
   }
   const Signature& first = candidates[0].signature;
-  Diagnostic& error = context_.report(
-      span, kNoOverload, first.member->name == "New" ? first.result->spelling() : first.member->name, given);
+  Diagnostic& error = context_.report(span, kNoOverload, first.name(), given);
   if (has_nullable) error.note("a nullable value needs '?\?' or '.Value' to pass as a plain one");
   for (const Candidate& candidate : std::span(candidates).first(std::min(candidates.size(), kOverloadsShown))) {
     const cxx::Member& member = *candidate.signature.member;

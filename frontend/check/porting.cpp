@@ -33,6 +33,10 @@ std::string list(const Declared& items, std::string_view separator) {
   return text;
 }
 
+std::string struct_of(std::string_view name, const Declared& fields) {
+  return fmt::format("  struct {} {{ {}{}}};\n", name, list(fields, "; "), fields.empty() ? "" : "; ");
+}
+
 std::string last_part(const std::string& name) { return name.substr(name.rfind('.') + 1); }
 
 std::string in_namespace(const std::string& name, const std::string& body) {
@@ -60,14 +64,14 @@ std::string operator_declaration(const std::string& name, cxx::Operator::Kind ki
   std::string signature = kind == kExtract ? "usql::Input& input, " : "";
   for (size_t i = 0; i < inputs.size(); ++i) {
     const char* type = inputs.size() == 1 ? "In" : i == 0 ? "Left" : "Right";
-    structs += fmt::format("  struct {} {{ {}; }};\n", type, list(inputs[i], "; "));
+    structs += struct_of(type, inputs[i]);
     signature += kind == kReduce || kind == kCombine ? fmt::format("usql::Rows<{}>& {}, ", type,
                                                                    inputs.size() == 1 ? "rows"
                                                                    : i == 0           ? "left"
                                                                                       : "right")
                                                      : "const In& row, ";
   }
-  if (kind != kOutput) structs += fmt::format("  struct Out {{ {}; }};\n", list(produced, "; "));
+  if (kind != kOutput) structs += struct_of("Out", produced);
   if (!parameters.empty()) structs += fmt::format("  {}({}) {{ ... }}\n", own, list(parameters, ", "));
   return "#include <usql/usql.h>\n" +
          in_namespace(

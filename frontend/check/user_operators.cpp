@@ -65,7 +65,7 @@ void UserOperator::report_missing(const std::string& name, const std::vector<Row
 
 bool UserOperator::resolve(const std::vector<Rowset>& inputs, const std::vector<NamedColumn>& produced) {
   const auto* made = std::get_if<ast::New>(&written_.node);
-  if (!made || !made->type) return context_.report(written_.span, kOperatorForm), false;
+  if (!made || !made->type || !made->initializers.empty()) return context_.report(written_.span, kOperatorForm), false;
   const std::optional<Signature> method = find_method(context_, *made->type, kind_);
   if (method && !method->member) report_missing(made->type->name, inputs, produced);
   if (!method || !method->member) return false;

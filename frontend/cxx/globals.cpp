@@ -38,10 +38,7 @@ class Search {
 
   bool run(const clang::Decl& start) {
     reach(&start);
-    if (const auto* record = dyn_cast<clang::CXXRecordDecl>(&start)) {
-      for (const clang::CXXMethodDecl* method : record->methods()) reach(method);
-      for (const clang::FieldDecl* field : record->fields()) add(field->getInClassInitializer());
-    }
+    if (const auto* record = dyn_cast<clang::CXXRecordDecl>(&start)) reach_whole(*record);
     while (!found_ && !pending_.empty()) visit(*pending_.pop_back_val());
     return found_;
   }
@@ -49,6 +46,12 @@ class Search {
  private:
   void add(const clang::Stmt* statement) {
     if (statement) pending_.push_back(statement);
+  }
+
+  void reach_whole(const clang::CXXRecordDecl& record) {
+    for (const clang::CXXMethodDecl* method : record.methods()) reach(method);
+    for (const clang::FieldDecl* field : record.fields()) add(field->getInClassInitializer());
+    for (const clang::CXXBaseSpecifier& base : record.bases()) reach_whole(*base.getType()->getAsCXXRecordDecl());
   }
 
   void visit(const clang::Stmt& statement) {

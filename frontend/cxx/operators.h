@@ -17,8 +17,11 @@ Struct read_struct(const clang::CXXRecordDecl& record);
 
 // Nothing unless the method is one by which an operator is recognised. `fault` then says what is wrong with it, if
 // anything.
-std::optional<Operator> read_operator(const clang::CXXMethodDecl& method, std::string& fault);
+std::optional<Operator> read_operator(const clang::CXXRecordDecl& record, const clang::CXXMethodDecl& method,
+                                      std::string& fault);
 bool is_operator_class(const clang::CXXRecordDecl& record);
+// These two see inherited methods too.
+std::vector<clang::CXXMethodDecl*> methods_of(const clang::CXXRecordDecl& record);
 const clang::CXXMethodDecl* find_method(const clang::CXXRecordDecl& record, llvm::StringRef name);
 
 }  // namespace usql::cxx

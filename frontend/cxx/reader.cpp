@@ -409,9 +409,9 @@ class CodeBehindReader : public Reader {
 
   void add_operator(clang::CXXRecordDecl& record) {
     const std::string owner = dotted_name(record);
-    for (clang::CXXMethodDecl* method : record.methods()) {
+    for (clang::CXXMethodDecl* method : methods_of(record)) {
       std::string fault;
-      const std::optional<Operator> op = read_operator(*method, fault);
+      const std::optional<Operator> op = read_operator(record, *method, fault);
       if (!op) continue;
       Member& member = add_member(owner, *method);
       if (op->kind == Operator::Kind::kAggregate) {

@@ -63,6 +63,10 @@ Signature Signature::instantiate(std::span<const TypeRef> bindings) const {
   return instance;
 }
 
+std::string Signature::name() const {
+  return member->name != "New" ? member->name : member->is_user_code ? member->owner : result->spelling();
+}
+
 std::string Signature::spelling() const {
   std::string list;
   for (size_t i = 0; i < parameters.size(); ++i) {
@@ -73,7 +77,7 @@ std::string Signature::spelling() const {
     if (parameter.passing == cxx::Passing::kParams) list += "params ";
     list += parameters[i]->spelling() + " " + parameter.name;
   }
-  return (member->name == "New" ? "new " + result->spelling() : member->name) + "(" + list + ")";
+  return (member->name == "New" ? "new " : "") + name() + "(" + list + ")";
 }
 
 void Library::add(const cxx::Declarations& declarations) {

@@ -25,6 +25,8 @@ struct Signature {
   bool is_iterator() const { return has(cxx::Passing::kYield) || has(cxx::Passing::kArrayYield); }
   size_t type_parameter_count() const;
   Signature instantiate(std::span<const TypeRef> bindings) const;
+  // For a constructor, that of its class.
+  std::string name() const;
   // As in "Substring(int startIndex)".
   std::string spelling() const;
 

@@ -1,6 +1,8 @@
 // Between generated code and the thunk of a user-defined operator. A row is one Slot for each field of its struct.
 #pragma once
 
+#include <exception>
+
 #include "stdlib/core/generics.h"
 #include "stdlib/include/usql/operators.h"
 
@@ -23,6 +25,28 @@ struct OperatorCall {
   bool (*next[2])(void* captures, Slot* row);
   // An outputter's rows are pieces of its file, as a byte[].
   void (*emit)(void* captures, const Slot* row);
+};
+
+// The job's own errors reach the user's method through its callbacks, and a `catch` there must not end them.
+class KeptError {
+ public:
+  template <class Work>
+  USQL_INLINE auto around(Work work) {
+    rethrow();
+    try {
+      return work();
+    } catch (...) {
+      error_ = std::current_exception();
+      throw;
+    }
+  }
+  void rethrow() const {
+    if (error_) [[unlikely]]
+      std::rethrow_exception(error_);
+  }
+
+ private:
+  std::exception_ptr error_;
 };
 
 struct Resource {

@@ -82,8 +82,9 @@ TEST_CASE_FIXTURE(Project, "--sanitize finds faults in code-behind, and none whe
 TEST_CASE_FIXTURE(Project,
                   "a splittable extractor sees each line once, and a reducer a group larger than memory in order") {
   std::string lines;
-  for (int i = 0; i < 300'000; ++i) lines += std::to_string(i * 7 % 300'000) + (i % 3 == 0 ? "\r\n" : "\n");
-  write("in.txt", lines);
+  for (int i = 0; i < 300'000; ++i)
+    lines += "\xEF\xBB\xBF" + std::to_string(i * 7 % 300'000) + (i % 3 == 0 ? "\r\n" : "\n");
+  write("in.txt", "\xEF\xBB\xBF" + lines);
   const Outcome outcome = run_job(R"(@n = EXTRACT n long FROM "/in.txt" USING new Lib.Lines();
 @r = REDUCE @n ALL PRESORT n PRODUCE n long USING new Lib.InOrder();
 OUTPUT @r TO "/out.csv" USING Outputters.Csv();)",
@@ -92,7 +93,7 @@ namespace Lib {
 struct N { long n; };
 struct Lines {
   static constexpr bool splittable = true;
-  void Extract(usql::Input& input, usql::Emit<N>& emit) { for (auto line : input.lines()) emit({std::stol(std::string(line))}); }
+  void Extract(usql::Input& input, usql::Emit<N>& emit) { for (auto line : input.lines()) emit({std::stol(std::string(line.substr(3)))}); }
 };
 struct InOrder {
   void Reduce(usql::Rows<N>& rows, usql::Emit<N>& emit) {
@@ -105,6 +106,28 @@ struct InOrder {
                                   {}, {"--memory", "1M", "--threads", "4", "--morsel-size", "64"});
   REQUIRE_MESSAGE(outcome.status == 0, outcome.messages);
   CHECK(read_file("out.csv") == "300000\r\n");
+}
+
+TEST_CASE_FIXTURE(Project, "an operator cannot swallow an error of the input or of a later statement") {
+  const auto outcome = [&](const std::string& path) {
+    return run_job("@n = EXTRACT n int FROM \"" + path + R"(" USING new Lib.Careless();
+@r = SELECT 10 / n AS q FROM @n;
+OUTPUT @r TO "/out.csv" USING Outputters.Csv();)",
+                   R"(#include <usql/usql.h>
+namespace Lib {
+struct N { int n; };
+struct Careless {
+  void Extract(usql::Input& input, usql::Emit<N>& emit) try {
+    for (auto line : input.lines()) emit({line[0] - '0'});
+  } catch (...) {}
+};
+})");
+  };
+  write("in.txt", "5\n0\n");
+  write("in.gz", "5\n1\n");
+  CHECK(outcome("/in.txt").says("DivideByZeroException"));
+  CHECK(outcome("/in.gz").says("not valid gzip"));
+  CHECK(!fs::exists("out.csv"));
 }
 
 TEST_CASE_FIXTURE(Project, "a resource is inside the executable") {

@@ -3,7 +3,7 @@
 #include "runtime/formats/columns.h"
 #include "runtime/io/input.h"
 #include "runtime/job/job.h"
-#include "stdlib/include/usql/operators.h"
+#include "stdlib/core/operator_call.h"
 #include "stdlib/text/bytes.h"
 
 namespace usql::rt {
@@ -15,7 +15,7 @@ constexpr uint64_t kMorselsPerSplit = 16;
 class Split final : public usql::Input, public RowOrigins {
  public:
   Split(Worker& worker, const InputFile& file, uint64_t begin, uint64_t end)
-      : Input({}, file.path),
+      : Input({}, file.path, begin == 0),
         worker_(worker),
         file_(file),
         input_(open_input(file, {})),
@@ -33,6 +33,8 @@ class Split final : public usql::Input, public RowOrigins {
                   ": note: in this row");
   }
 
+  KeptError error;
+
  private:
   uint64_t line_start(uint64_t from) const {
     char bytes[1024];
@@ -45,9 +47,11 @@ class Split final : public usql::Input, public RowOrigins {
   }
 
   size_t fill(char* to, size_t size) override {
-    worker_.job->check_cancelled(worker_);
-    input_->forget_before(next_);
-    size = input_->read(next_, to, std::min<uint64_t>(size, end_ - next_));
+    size = error.around([&] {
+      worker_.job->check_cancelled(worker_);
+      input_->forget_before(next_);
+      return input_->read(next_, to, std::min<uint64_t>(size, end_ - next_));
+    });
     next_ += size;
     return size;
   }
@@ -84,6 +88,7 @@ class SplitScan final : public Source {
       char* column = reinterpret_cast<char*>(&handle);
       const ColumnBatch batch{&column, 1, file->values.data()};
       if (!split.is_idle()) pipeline().run(worker, &batch, &split);
+      split.error.rethrow();
     });
   }
 

@@ -121,8 +121,8 @@ class Rows {
 // A file, decompressed; or for a splittable extractor, some whole lines of it.
 class Input {
  public:
-  explicit Input(std::string_view content = {}, std::string path = "")
-      : path_(std::move(path)), buffer_(content), end_(content.size()) {}
+  explicit Input(std::string_view content = {}, std::string path = "", bool starts_file = true)
+      : path_(std::move(path)), buffer_(content), end_(content.size()), starts_file_(starts_file) {}
   Input(const Input&) = delete;
   virtual ~Input() = default;
 
@@ -176,7 +176,7 @@ class Input {
     if (begin_ == end_) return nullptr;
     line_ = {buffer_.data() + begin_, stop - begin_};
     begin_ = std::min(stop + (stop + 1 < end_ && buffer_[stop] == '\r' && buffer_[stop + 1] == '\n' ? 2 : 1), end_);
-    if (lines_read_++ == 0 && line_.starts_with("\xEF\xBB\xBF")) line_.remove_prefix(3);
+    if (lines_read_++ == 0 && starts_file_ && line_.starts_with("\xEF\xBB\xBF")) line_.remove_prefix(3);
     return &line_;
   }
 
@@ -184,6 +184,7 @@ class Input {
   std::string buffer_;
   size_t begin_ = 0;
   size_t end_ = 0;
+  bool starts_file_;
   size_t next_cr_ = 0;
   std::string_view line_;
   uint64_t lines_read_ = 0;
