@@ -39,7 +39,7 @@ USQL_INLINE inline uint64_t real_order_word(const void* value) {
   const auto bits = std::bit_cast<std::make_signed_t<Word>>(real + Real{0});
   const auto word =
       static_cast<Word>(bits ^ ((bits >> (8 * sizeof(Word) - 1)) | std::numeric_limits<decltype(bits)>::min()));
-  return real == real ? word : 0;
+  return __builtin_isnan(real) ? 0 : word;
 }
 
 USQL_INLINE inline uint64_t order_word(ScalarType type, const void* value) {

@@ -40,9 +40,9 @@ struct Parts {
     for (int32_t* part : {&hour, &minute, &second, &fraction}) *part = std::max(*part, 0);
     if (half_day == 0 && hour > 12) return false;
     if (half_day != kUnset && hour <= 12) hour = hour % 12 + 12 * half_day;
+    if (!is_valid_time(hour, minute, second)) return false;
     result.ticks += time_ticks(hour, minute, second) + fraction;
-    return is_valid_time(hour, minute, second) && result.ticks <= kMaxTicks &&
-           std::abs(offset_minutes.value_or(0)) <= 14 * 60;
+    return result.ticks <= kMaxTicks && std::abs(offset_minutes.value_or(0)) <= 14 * 60;
   }
 
   bool set_utc() {

@@ -83,6 +83,8 @@ TEST_CASE_FIXTURE(Fixture, "DateTime.ParseExact") {
   CHECK(parse("20160229 09", "yyyyMMdd ss.FFF") == "2016-02-29T00:00:09.0000000");
   CHECK(parse("2016-02-29 13", "yyyy-MM-dd hh") == "FormatException");
   CHECK(parse("2016-2-29", "yyyy-MM-dd") == "FormatException");
+  DateTime unread;
+  CHECK(!try_parse_date_time("404300002:5", unread));
 }
 
 TEST_CASE("date arithmetic") {
