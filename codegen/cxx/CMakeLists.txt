@@ -11,6 +11,7 @@ set(flags -std=c++20 -O2 -fPIE -ffp-contract=off -fno-math-errno -DFMT_HEADER_ON
 set(headers ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/include)
 file(MAKE_DIRECTORY ${headers}/codegen/cxx)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib ${headers}/stdlib SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/stdlib/include/usql ${headers}/usql SYMBOLIC)
 foreach(header marshal.h marshal_operators.h)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${header} ${headers}/codegen/cxx/${header} SYMBOLIC)
 endforeach()
@@ -19,7 +20,7 @@ file(CONFIGURE OUTPUT ${headers}/precompiled.h CONTENT "#include <codegen/cxx/ma
 set(pch ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/marshal.pch)
 add_custom_command(
   OUTPUT ${pch}
-  COMMAND ${USQL_CLANG} ${flags} -march=${USQL_DEFAULT_CPU} -isystem ${headers} -isystem ${headers}/stdlib/include
+  COMMAND ${USQL_CLANG} ${flags} -march=${USQL_DEFAULT_CPU} -isystem ${headers}
           -fpch-instantiate-templates -MD -MF marshal.d -x c++-header ${headers}/precompiled.h -o ${pch}
   DEPFILE marshal.d
   COMMENT "Precompiling the header for code-behind")

@@ -30,8 +30,9 @@ struct SpanParts {
   }
 
   Parsed finish(bool negative, TimeSpan& result) const {
+    if (!is_valid_time(hours, minutes, seconds)) return Parsed::kOverflow;
     const Int128 size = Int128{days} * kTicksPerDay + time_ticks(hours, minutes, seconds) + fraction;
-    if (!is_valid_time(hours, minutes, seconds) || !fits<int64_t>(negative ? -size : size)) return Parsed::kOverflow;
+    if (!fits<int64_t>(negative ? -size : size)) return Parsed::kOverflow;
     result = {static_cast<int64_t>(negative ? -size : size)};
     return Parsed::kOk;
   }

@@ -14,8 +14,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view kSilentAdvice = "silent : true drops such rows, and --rejects FILE keeps them";
-// A title, a blank line or two, and a header.
-constexpr uint64_t kMostHeadingLines = 4;
+// The next line, or the one after a blank. Advice to skip more would lose the rows before it.
+constexpr uint64_t kMostHeadingLines = 2;
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
