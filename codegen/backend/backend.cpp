@@ -105,6 +105,9 @@ void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const 
   llvm::SMDiagnostic error;
   std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(bitcode_path, error, module.context());
   if (!library) throw std::runtime_error(bitcode_path + ": " + error.getMessage().str());
+  // This list names every annotated member, and would bring them all into the job.
+  if (llvm::GlobalVariable* annotated = library->getNamedGlobal("llvm.global.annotations"))
+    annotated->eraseFromParent();
   link(job, std::move(library), llvm::Linker::LinkOnlyNeeded);
   make_private(job);
   // Everything is in the one static file, so no call or address needs an indirection.

@@ -57,12 +57,12 @@ class Group {
  public:
   Group(const OperatorCall& call, size_t side, KeptError& error) : call_(call), side_(side), error_(error) {}
 
-  Rows<In> rows{&next, this};
+  Rows<In> rows() { return {&next, this}; }
 
  private:
-  static const In* next(void* source) {
+  USQL_INLINE static const In* next(void* source) {
     Group& self = *static_cast<Group*>(source);
-    return self.error_.around([&]() -> const In* {
+    return self.error_.around([&]() __attribute__((always_inline)) -> const In* {
       if (!self.call_.next[self.side_](self.call_.captures, self.call_.rows[self.side_])) return nullptr;
       return &self.current_.emplace(read_input<In>(self.call_, self.side_));
     });
@@ -78,17 +78,15 @@ template <class Out>
 class Emitter {
  public:
   Emitter(const OperatorCall& call, const char* name, std::span<const String> lenders, KeptError& error)
-      : emit(&take, this, {call.schemas[2].columns, call.schemas[2].count}),
-        call_(call),
-        result_{name, call.arena, lenders},
-        error_(error) {}
+      : call_(call), result_{name, call.arena, lenders}, error_(error) {}
 
-  Emit<Out> emit;
+  // Not a member: the optimiser keeps an object that points to itself in memory.
+  Emit<Out> emit() { return {&take, this, {call_.schemas[2].columns, call_.schemas[2].count}}; }
 
  private:
-  static void take(void* taker, const Out& row) {
+  USQL_INLINE static void take(void* taker, const Out& row) {
     const auto& self = *static_cast<Emitter*>(taker);
-    self.error_.around([&] { self.give(row); });
+    self.error_.around([&]() __attribute__((always_inline)) { self.give(row); });
   }
 
   USQL_INLINE void give(const Out& row) const {
@@ -139,7 +137,7 @@ void write_file(void* handle, const OperatorCall& call) {
   Operator& outputter = Instance<Operator>::of(handle);
   FileWriter file(call);
   if constexpr (requires { outputter.Open(file.sink); }) outputter.Open(file.sink);
-  for (Group<In> group(call, 0, file.error); const In& row : group.rows) outputter.Output(row, file.sink);
+  for (Group<In> group(call, 0, file.error); const In& row : group.rows()) outputter.Output(row, file.sink);
   if constexpr (requires { outputter.Close(file.sink); }) outputter.Close(file.sink);
   file.flush();
   delete std::exchange(**static_cast<Memoized***>(handle), nullptr);

@@ -104,7 +104,8 @@ std::string operator_thunk(const std::string& symbol, const cxx::Member& member)
     if (op.kind == kReduce || op.kind == kCombine) {
       body += fmt::format("::usql::marshal::Group<{}> usql_group{}(*usql_call, {}, usql_error);\n", in.cxx_name, side,
                           side);
-      arguments.push_back(fmt::format("usql_group{}.rows", side));
+      body += fmt::format("auto usql_rows{0} = usql_group{0}.rows();\n", side);
+      arguments.push_back(fmt::format("usql_rows{}", side));
       continue;
     }
     arguments.push_back(fmt::format("::usql::marshal::read_input<{}>(*usql_call, 0)", in.cxx_name));
@@ -112,13 +113,12 @@ std::string operator_thunk(const std::string& symbol, const cxx::Member& member)
       add_lender(lenders, in.fields[i].type, in.fields[i].cxx_type, fmt::format("usql_call->rows[0] + {}", i));
   }
   const std::string_view method = cxx::method_name(op.kind);
-  return define(
-      symbol, parameters,
-      fmt::format("{}const auto usql_lenders = {};\n::usql::marshal::Emitter<{}> usql_out(*usql_call, "
-                  "\"{}.{}\", usql_lenders, usql_error);\n"
-                  "::usql::marshal::Instance<{}>::of(usql_handle).{}({}, usql_out.emit);\nusql_error.rethrow();",
-                  body, lender_array(lenders), op.output.cxx_name, member.owner, method, op.cxx_name, method,
-                  fmt::join(arguments, ", ")));
+  return define(symbol, parameters,
+                fmt::format("{}const auto usql_lenders = {};\n::usql::marshal::Emitter<{}> usql_out(*usql_call, "
+                            "\"{}.{}\", usql_lenders, usql_error);\nauto usql_emit = usql_out.emit();\n"
+                            "::usql::marshal::Instance<{}>::of(usql_handle).{}({}, usql_emit);\nusql_error.rethrow();",
+                            body, lender_array(lenders), op.output.cxx_name, member.owner, method, op.cxx_name, method,
+                            fmt::join(arguments, ", ")));
 }
 
 }  // namespace

@@ -101,10 +101,11 @@ class UserStage : public SortingStage {
     return low.get();
   }
 
-  ir::Symbol define_callback(ir::Type result,
+  ir::Symbol define_callback(bool is_inlined, ir::Type result,
                              const std::function<void(Frame&, ir::Value captures, ir::Value fields)>& body) {
-    return unit().module.define("usql.closure", ir::Heat::kInlined, result, {ir::Type::kPtr, ir::Type::kPtr},
-                                [&](ir::Builder& b) {
+    return unit().module.define(is_inlined ? "usql.closure" : "usql.emit",
+                                is_inlined ? ir::Heat::kInlined : ir::Heat::kHot, result,
+                                {ir::Type::kPtr, ir::Type::kPtr}, [&](ir::Builder& b) {
                                   const ir::Value worker = b.load(b.parameter(0), USQL_FIELD(Captures, worker));
                                   Frame frame(unit(), b, worker, worker + offsetof(rt::WorkerState, row_arena));
                                   body(frame, b.parameter(0), b.parameter(1));
@@ -112,7 +113,7 @@ class UserStage : public SortingStage {
   }
 
   ir::Symbol define_next(size_t side) {
-    return define_callback(ir::Type::kBool, [&](Frame& frame, ir::Value captures, ir::Value fields) {
+    return define_callback(true, ir::Type::kBool, [&](Frame& frame, ir::Value captures, ir::Value fields) {
       ir::Builder& b = frame.b;
       const ir::Value cursor = captures + offsetof(Captures, next) + sizeof(uint64_t) * side;
       const ir::Value index = b.load(ir::Type::kI64, cursor);
@@ -126,7 +127,9 @@ class UserStage : public SortingStage {
 
   // The rest of the pipeline. Under OUTER APPLY it is also called, with null fields, for a row that gave nothing.
   ir::Symbol define_emit() {
-    return define_callback(ir::Type::kVoid, [&](Frame& frame, ir::Value captures, ir::Value fields) {
+    // A copy for each call would multiply along a chain of operators.
+    const bool is_inlined = op_.method->op->emits_in_one_place && !op_.outer;
+    return define_callback(is_inlined, ir::Type::kVoid, [&](Frame& frame, ir::Value captures, ir::Value fields) {
       ir::Builder& b = frame.b;
       const ir::Value is_present = op_.outer ? fields.differs(0) : b.boolean(true);
       b.store(captures, USQL_FIELD(Captures, has_emitted), true);

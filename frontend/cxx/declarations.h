@@ -64,6 +64,7 @@ struct Operator {
   std::vector<Struct> inputs;
   Struct output;
   bool is_splittable = false;
+  bool emits_in_one_place = false;
   bool is_mergeable = false;
   uint32_t state_size = 0;  // Of an aggregator, in a group's entry.
 };

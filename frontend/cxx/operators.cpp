@@ -1,6 +1,7 @@
 #include "frontend/cxx/operators.h"
 
 #include <clang/AST/ASTContext.h>
+#include <clang/AST/ExprCXX.h>
 #include <clang/AST/QualTypeNames.h>
 #include <clang/Basic/SourceManager.h>
 
@@ -80,6 +81,20 @@ void check_optional_method(const clang::CXXRecordDecl& record, const std::string
       llvm::none_of(members, is_callable)) {
     fault = "its " + name + " must be public and take " + parameter;
   }
+}
+
+// A use that is not a call may stand for several.
+int count_emits(const clang::Stmt* code, const clang::Decl* emit) {
+  const auto is_emit = [&](const clang::Stmt* each) {
+    const auto* name = llvm::dyn_cast_or_null<clang::DeclRefExpr>(each);
+    return name && name->getDecl() == emit;
+  };
+  if (code == nullptr || is_emit(code)) return code == nullptr ? 0 : 2;
+  int count = 0;
+  for (const clang::Stmt* child : code->children()) {
+    count += llvm::isa<clang::CXXOperatorCallExpr>(code) && is_emit(child) ? 1 : count_emits(child, emit);
+  }
+  return count;
 }
 
 bool is_splittable(const clang::CXXRecordDecl& record) {
@@ -188,6 +203,8 @@ std::optional<Operator> read_operator(const clang::CXXRecordDecl& record, const 
   Operator op{*kind, spelling_of(record.getASTContext().getRecordType(&record), record.getASTContext())};
   if (kind == Kind::kAggregate) return read_state(record, op, fault), op;
   op.is_splittable = is_splittable(record);
+  const clang::FunctionDecl* body = method.getDefinition();
+  op.emits_in_one_place = body && count_emits(body->getBody(), body->parameters().back()) == 1;
   if (method.getType()->castAs<clang::FunctionProtoType>()->isNothrow())
     fault = "it is noexcept, but the script's own errors pass through it";
   for (const char* name : {"Open", "Close"}) {
