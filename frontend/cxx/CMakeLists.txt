@@ -1,4 +1,4 @@
-add_library(usql_cxx_reader STATIC globals.cpp operators.cpp reader.cpp type_names.cpp)
+add_library(usql_cxx_reader STATIC code_behind_reader.cpp globals.cpp library_reader.cpp operators.cpp reader.cpp type_names.cpp)
 target_link_libraries(usql_cxx_reader PRIVATE usql_clang)
 # The time goes to Clang's own libraries, and its headers are slow to optimise.
 target_compile_options(usql_cxx_reader PRIVATE -O0)
