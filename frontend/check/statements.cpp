@@ -45,6 +45,7 @@ class ScriptChecker {
     context_.scope.usings = {"",
                              "System",
                              "System.Linq",
+                             "System.Globalization",
                              "System.Text",
                              "System.Text.RegularExpressions",
                              "System.Collections.Generic",

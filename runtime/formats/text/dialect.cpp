@@ -40,7 +40,9 @@ Dialect::Dialect(const TextOptions& options, const Transcoder* transcoder)
     const std::string_view ends = row_delimiter.empty() ? std::string_view("\r\n") : row_delimiter;
     return !text.empty() && ends.find(text) != std::string_view::npos;
   };
-  if (ends_rows(delimiter)) fail("delimiter must differ from what ends a row");
+  // Scripts read whole lines so. No valid text holds this byte, so it parts no fields.
+  if (ends_rows(delimiter) && columns.size() == 1) delimiter = "\xFF";
+  if (ends_rows(delimiter)) fail("with several columns, delimiter must differ from what ends a row");
   if (escape == delimiter || ends_rows(escape)) fail("escapeCharacter must differ from the delimiters");
   if (has(kQuoting) && (delimiter == "\"" || row_delimiter == "\""))
     fail("a quote can be a delimiter only with quoting : false");
