@@ -4,13 +4,12 @@
 
 BUILD_PACKAGES=(
   cmake ninja-build ccache python3
-  clang-19 lld-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev libstdc++-12-dev
+  clang-19 lld-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-rt-19-dev llvm-19 libstdc++-12-dev
   libfmt-dev libcli11-dev libfast-float-dev libicu-dev libpcre2-dev libxxhash-dev libdeflate-dev libzstd-dev zlib1g-dev
   libboost-json1.81-dev libexpat1-dev libpugixml-dev libavro-dev libjansson-dev libsnappy-dev liblzma-dev
   liblz4-dev libbrotli-dev
-  doctest-dev librapidcheck-dev mono-mcs g++
+  doctest-dev mono-mcs g++
 )
-SANITIZER_PACKAGES=(libclang-rt-19-dev llvm-19)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
 
 install_packages() {

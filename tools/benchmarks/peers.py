@@ -1,5 +1,6 @@
 """Installs the engines that the benchmark times and the interoperability tests ask."""
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -22,14 +23,17 @@ def output_of(*command: object, cwd: Path | None = None) -> str:
 def require(program: str, purpose: str) -> None:
     if not shutil.which(program):
         sys.exit(f"{sys.argv[0]} needs {program} on the PATH, to install {purpose} under {CACHE}")
-    CACHE.mkdir(parents=True, exist_ok=True)
 
 
 def install_python_peers() -> None:
-    if not DUCKDB.exists():
-        require("micromamba", "DuckDB, Polars and pyarrow")
-        output_of("micromamba", "create", "-y", "-p", CACHE / "peers", "-c", "conda-forge",
-                  "python=3.12", "duckdb-cli=1.5", "python-duckdb=1.5", "polars=1.44", "pyarrow")
+    CACHE.mkdir(parents=True, exist_ok=True)
+    # Tests that run side by side may all ask at once.
+    with open(CACHE / "peers.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not DUCKDB.exists():
+            require("micromamba", "DuckDB, Polars and pyarrow")
+            output_of("micromamba", "create", "-y", "-p", CACHE / "peers", "-c", "conda-forge",
+                      "python=3.12", "duckdb-cli=1.5", "python-duckdb=1.5", "polars=1.44", "pyarrow")
 
 
 def enter_python() -> None:
