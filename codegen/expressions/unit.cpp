@@ -75,9 +75,6 @@ ir::Symbol Unit::type_info(TypeRef type) {
     append_pointer(names, module.text(enumerator.name));
     values.append(enumerator.value);
   }
-  // The code-behind's enums behave as the library's do.
-  if (type->kind == Type::kEnum && declaration->ops_symbol.empty())
-    declaration = library.declaration_of(library.find_type("System.DayOfWeek"));
 
   ir::Data info;
   info.append(TypeInfo{
