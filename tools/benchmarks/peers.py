@@ -12,11 +12,11 @@ PYTHON = CACHE / "peers/bin/python"
 DUCKDB = CACHE / "peers/bin/duckdb"
 
 
-def output_of(*command: object, cwd: Path | None = None) -> str:
-    done = subprocess.run([str(word) for word in command], cwd=cwd, capture_output=True, text=True)
+def output_of(*command: object, cwd: Path | None = None, environment: dict[str, str] | None = None) -> str:
+    done = subprocess.run([str(word) for word in command], cwd=cwd, env=environment, capture_output=True, text=True)
     if done.returncode != 0:
-        said = done.stderr.strip().splitlines() or [f"exit {done.returncode}"]
-        raise RuntimeError(f"{Path(str(command[0])).name}: {' '.join(said)[:400]}")
+        said = done.stderr.strip().splitlines() or [f"{command[0]} ended with {done.returncode}"]
+        raise RuntimeError(" ".join(said)[:600])
     return done.stdout
 
 
