@@ -1,5 +1,6 @@
 file(GLOB_RECURSE USQL_RUNTIME_SOURCES CONFIGURE_DEPENDS *.cpp)
 add_library(usql_runtime STATIC ${USQL_RUNTIME_SOURCES})
+include(profile/Page.cmake)
 
 # Jobs are static, so these are the archives.
 find_library(USQL_ZLIB_ARCHIVE libz.a REQUIRED)
@@ -7,8 +8,8 @@ find_library(USQL_DEFLATE_ARCHIVE libdeflate.a REQUIRED)
 find_library(USQL_ZSTD_ARCHIVE libzstd.a REQUIRED)
 target_link_libraries(usql_runtime PUBLIC usql_stdlib ${USQL_ZLIB_ARCHIVE} ${USQL_DEFLATE_ARCHIVE} ${USQL_ZSTD_ARCHIVE})
 
-# For JSON, XML, Avro and Parquet.
+# For JSON, XML, Avro and Parquet; for a job's own line tables; and for the catalog.
 set(document_archives libboost_json.a libexpat.a libpugixml.a libavro.a libjansson.a libsnappy.a liblzma.a
-                      liblz4.a libbrotlienc.a libbrotlidec.a libbrotlicommon.a)
+                      liblz4.a libbrotlienc.a libbrotlidec.a libbrotlicommon.a libbacktrace.a libsqlite3.a libxxhash.a)
 target_link_libraries(usql_runtime PUBLIC ${document_archives})
 set(USQL_DOCUMENT_ARCHIVES ${document_archives} PARENT_SCOPE)

@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   clang-19 lld-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-rt-19-dev llvm-19 libstdc++-12-dev
   libfmt-dev libcli11-dev libfast-float-dev libicu-dev libpcre2-dev libxxhash-dev libdeflate-dev libzstd-dev zlib1g-dev
   libboost-json1.81-dev libexpat1-dev libpugixml-dev libavro-dev libjansson-dev libsnappy-dev liblzma-dev
-  liblz4-dev libbrotli-dev
+  liblz4-dev libbrotli-dev libsqlite3-dev
   doctest-dev mono-mcs g++
 )
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)

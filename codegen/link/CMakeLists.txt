@@ -14,7 +14,7 @@ endfunction()
 usql_find_link_inputs(USQL_FIRST_OBJECTS crt1.o crti.o crtbeginT.o)
 usql_find_link_inputs(USQL_LAST_OBJECTS crtend.o crtn.o)
 usql_find_link_inputs(USQL_LIBRARY_ARCHIVES ${USQL_DOCUMENT_ARCHIVES}
-                      libpcre2-8.a libicuuc.a libicudata.a libdeflate.a libz.a libzstd.a libxxhash.a)
+                      libpcre2-8.a libicuuc.a libicudata.a libdeflate.a libz.a libzstd.a)
 usql_find_link_inputs(USQL_SYSTEM_ARCHIVES libstdc++.a libm.a libgcc.a libgcc_eh.a libc.a)
 configure_file(system_inputs.h.in system_inputs.h @ONLY)
 
