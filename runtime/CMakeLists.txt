@@ -1,4 +1,5 @@
 file(GLOB_RECURSE USQL_RUNTIME_SOURCES CONFIGURE_DEPENDS *.cpp)
+list(FILTER USQL_RUNTIME_SOURCES EXCLUDE REGEX "/runtime/remote/[^/]*$")
 add_library(usql_runtime STATIC ${USQL_RUNTIME_SOURCES})
 include(profile/Page.cmake)
 
@@ -13,3 +14,8 @@ set(document_archives libboost_json.a libexpat.a libpugixml.a libavro.a libjanss
                       liblz4.a libbrotlienc.a libbrotlidec.a libbrotlicommon.a libbacktrace.a libsqlite3.a libxxhash.a)
 target_link_libraries(usql_runtime PUBLIC ${document_archives})
 set(USQL_DOCUMENT_ARCHIVES ${document_archives} PARENT_SCOPE)
+
+# Object stores. Only the jobs that can reach one link this, and with it the system's libcurl and OpenSSL.
+file(GLOB USQL_REMOTE_SOURCES CONFIGURE_DEPENDS remote/*.cpp)
+add_library(usql_remote STATIC ${USQL_REMOTE_SOURCES})
+target_link_libraries(usql_remote PUBLIC usql_runtime curl crypto)

@@ -8,8 +8,10 @@ BUILD_PACKAGES=(
   libfmt-dev libcli11-dev libfast-float-dev libicu-dev libpcre2-dev libxxhash-dev libdeflate-dev libzstd-dev zlib1g-dev
   libboost-json1.81-dev libexpat1-dev libpugixml-dev libavro-dev libjansson-dev libsnappy-dev liblzma-dev
   liblz4-dev libbrotli-dev libsqlite3-dev
+  libcurl4-openssl-dev libssl-dev unixodbc-dev
   doctest-dev mono-mcs g++
 )
+REMOTE_TEST_PACKAGES=(postgresql odbc-postgresql openssl)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
 
 install_packages() {

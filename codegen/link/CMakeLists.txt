@@ -16,6 +16,9 @@ usql_find_link_inputs(USQL_LAST_OBJECTS crtend.o crtn.o)
 usql_find_link_inputs(USQL_LIBRARY_ARCHIVES ${USQL_DOCUMENT_ARCHIVES}
                       libpcre2-8.a libicuuc.a libicudata.a libdeflate.a libz.a libzstd.a)
 usql_find_link_inputs(USQL_SYSTEM_ARCHIVES libstdc++.a libm.a libgcc.a libgcc_eh.a libc.a)
+# A job that reaches a store or a database shares the C library with the system libraries that it loads.
+usql_find_link_inputs(USQL_SHARED_C_LIBRARY libstdc++.a libgcc.a libgcc_eh.a libm.so libc.so)
+usql_find_link_inputs(USQL_DYNAMIC_FIRST_OBJECTS crt1.o crti.o crtbegin.o)
 configure_file(system_inputs.h.in system_inputs.h @ONLY)
 
 add_library(usql_process STATIC installation.cpp process.cpp)
@@ -23,3 +26,4 @@ add_library(usql_process STATIC installation.cpp process.cpp)
 add_library(usql_link STATIC link.cpp)
 target_include_directories(usql_link PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(usql_link PUBLIC usql_process)
+add_dependencies(usql_link usql_remote)

@@ -23,12 +23,38 @@ std::vector<std::string> search_folders(const UserLibraries& libraries) {
 // The linker would read a leading @ or - as a response file or a flag.
 std::string as_operand(const std::string& path) { return path.starts_with('/') ? path : "./" + path; }
 
+// Beside the C library.
+std::vector<std::string> client_libraries(Reach reach) {
+  std::vector<std::string> names;
+  if (reach.stores) names = {"libcurl.so.4", "libcrypto.so.3"};
+  if (reach.databases) names.emplace_back("libodbc.so.2");
+  return names;
+}
+
 }  // namespace
 
-bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries, bool sanitize) {
+std::vector<std::string> shared_libraries(Reach reach) {
+  std::vector<std::string> names = client_libraries(reach);
+  if (!names.empty()) names.insert(names.end(), {"libm.so.6", "libc.so.6"});
+  return names;
+}
+
+bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries, bool sanitize,
+              Reach reach) {
   TemporaryFile staged(output);
+  const std::vector<std::string> clients = client_libraries(reach);
   std::vector<std::string> command{kLinker, "-static", "--eh-frame-hdr", "--gc-sections"};
-  command.insert(command.end(), std::begin(kFirstObjects), std::end(kFirstObjects));
+  const auto append = [&command](const auto& words) {
+    command.insert(command.end(), std::begin(words), std::end(words));
+  };
+  if (clients.empty()) {
+    append(kFirstObjects);
+  } else {
+    // The job's own copies of zlib and the like stay hidden from the shared libraries, which bring theirs.
+    command.insert(command.end(),
+                   {"--dynamic-linker=/lib64/ld-linux-x86-64.so.2", "--exclude-libs=ALL", "--allow-shlib-undefined"});
+    append(kDynamicFirstObjects);
+  }
   // The sanitizers need the C and C++ libraries to be shared, and Clang knows what else.
   if (sanitize)
     command = {kClang,        "--driver-mode=g++", "-fsanitize=address,undefined",
@@ -42,12 +68,13 @@ bool link_job(const std::string& object, const std::string& output, const UserLi
   }
   for (const std::string& folder : search_folders(libraries)) command.push_back("-L" + as_operand(folder));
   for (const std::string& name : libraries.names) command.push_back("-l" + name);
-  command.insert(command.end(), std::begin(kLibraryArchives), std::end(kLibraryArchives));
-  if (sanitize) {
-    command.emplace_back("-Wl,-Bdynamic");
-  } else {
-    command.insert(command.end(), std::begin(kSystemArchives), std::end(kSystemArchives));
-    command.insert(command.end(), std::begin(kLastObjects), std::end(kLastObjects));
+  append(kLibraryArchives);
+  if (reach.stores) command.insert(command.end(), {"-u", "usql_network", support_file("libusql_remote.a")});
+  if (sanitize || !clients.empty()) command.emplace_back(sanitize ? "-Wl,-Bdynamic" : "-Bdynamic");
+  for (const std::string& name : clients) command.push_back("-l:" + name);
+  if (!sanitize) {
+    clients.empty() ? append(kSystemArchives) : append(kDynamicSystemLibraries);
+    append(kLastObjects);
   }
   if (run_program(command) != 0) return false;
   staged.rename_to(output);

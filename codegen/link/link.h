@@ -1,4 +1,4 @@
-// From a job's object file to its static executable.
+// From a job's object file to its executable, which is static unless the job reaches beyond the machine.
 #pragma once
 
 #include <string>
@@ -12,9 +12,17 @@ struct UserLibraries {
   std::vector<std::string> names;
 };
 
+struct Reach {
+  bool stores = false;
+  bool databases = false;
+};
+
+// The shared libraries that such a job needs where it runs, by their sonames. None if it is static.
+std::vector<std::string> shared_libraries(Reach reach);
+
 // Replaces `output` atomically. Returns false once the linker has printed why it failed; `output` is then untouched.
 bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries = {},
-              bool sanitize = false);
+              bool sanitize = false, Reach reach = {});
 
 // Every path at which the linker looks for one of the libraries.
 std::vector<std::string> library_candidates(const UserLibraries& libraries);

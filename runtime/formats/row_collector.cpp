@@ -31,6 +31,7 @@ class WholeFileScan final : public Source {
       read_(files_[task], *rows);
       rows->flush();
     });
+    files_ = {};
   }
 
  private:

@@ -11,6 +11,7 @@
 #include <memory>
 #include <optional>
 
+#include "runtime/io/store.h"
 #include "runtime/job/errors.h"
 
 namespace usql::rt {
@@ -158,6 +159,8 @@ std::optional<mode_t> check_target(const std::string& target) {
 
 }  // namespace
 
+Commit::Commit(std::string data_root) : home_(std::move(data_root)) {}
+
 Commit::~Commit() { discard(); }
 
 void Commit::recover() {
@@ -195,6 +198,14 @@ std::string Commit::stage(const std::string& target) {
   return staged_[target] = path;
 }
 
+Upload& Commit::stage(Store& store, std::string key, std::string target, const JobOptions& options) {
+  std::unique_lock guard(mutex_);
+  if (uploads_ == nullptr) uploads_ = usql_network()->begin_uploads(options);
+  // A signal must not wait for the network.
+  guard.unlock();
+  return uploads_->add(store, std::move(key), std::move(target));
+}
+
 void Commit::make_folders(const std::string& folder) {
   if (is_folder(folder)) return;
   make_folders(parent_of(folder));
@@ -219,16 +230,18 @@ void Commit::sync_staged() const {
 void Commit::publish() {
   // Syncing can take long, and a signal may still stop the job meanwhile.
   sync_staged();
+  if (uploads_ != nullptr) uploads_->prepare();
   const std::lock_guard guard(mutex_);
-  if (staged_.empty()) {
-    is_committed_ = true;
-    return;
-  }
   for (const auto& [target, path] : staged_) make_folders(parent_of(target));
   std::string renames;
   for (const auto& [target, path] : staged_) {
     check_target(target);
     renames += entry(kRenameFrom, home_, path) + entry(kRenameTo, home_, target);
+  }
+  if (uploads_ != nullptr) uploads_->publish();
+  if (staged_.empty()) {
+    is_committed_ = true;
+    return;
   }
 
   const File journals = lock_journals(home_);
@@ -251,6 +264,7 @@ void Commit::publish() {
 }
 
 void Commit::discard() noexcept {
+  if (uploads_ != nullptr) uploads_->discard();
   if (is_committed_ || !journal_.is_open()) return;
   try {
     settle(home_, journal_);

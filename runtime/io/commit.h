@@ -4,9 +4,12 @@
 // the data root, locked while its job lives, lists the folders that hold such files. To publish, the job syncs the
 // files, appends the renames and an end mark to the journal, and syncs that: this is the commit point. Then it
 // renames. A job that finds an unlocked journal finishes the renames if the mark is there, and else removes the files.
+//
+// Objects in stores are sent first, unseen, and published one by one just before the commit point of the files.
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 
@@ -14,9 +17,14 @@
 
 namespace usql::rt {
 
+struct JobOptions;
+class Store;
+class Upload;
+class Uploads;
+
 class Commit {
  public:
-  explicit Commit(std::string data_root) : home_(std::move(data_root)) {}
+  explicit Commit(std::string data_root);
   // Removes what was staged and not published.
   ~Commit();
 
@@ -25,6 +33,8 @@ class Commit {
 
   // Makes an empty hidden file that is to become `target`, and returns its path. Any thread may call this.
   std::string stage(const std::string& target);
+  // Likewise for an object, which messages call `target`.
+  Upload& stage(Store& store, std::string key, std::string target, const JobOptions& options);
   void publish();
 
   // For a job that is about to be ended by a signal: removes what was staged, and blocks any later call for ever.
@@ -44,6 +54,7 @@ class Commit {
   File journal_;
   std::set<std::string> folders_;
   std::map<std::string, std::string> staged_;  // By target.
+  std::unique_ptr<Uploads> uploads_;
   bool is_committed_ = false;
 };
 

@@ -9,6 +9,7 @@
 
 #include "runtime/formats/text/convert.h"
 #include "runtime/io/compression.h"
+#include "runtime/io/store.h"
 #include "runtime/job/job.h"
 #include "stdlib/numbers/digits.h"
 #include "stdlib/text/bytes.h"
@@ -16,9 +17,15 @@
 
 namespace usql::rt {
 
+// A hidden file or an upload.
+struct Staged {
+  std::string path;
+  Upload* upload = nullptr;
+};
+
 struct NamedFile {
   std::string target;
-  std::string staged;
+  Staged staged;
   std::string pending;
 };
 
@@ -61,6 +68,11 @@ class Encoder {
   std::string scratch_;
 };
 
+Staged stage(Job& job, const Location& location, const std::string& target) {
+  if (location.store == nullptr) return {job.commit().stage(target)};
+  return {"", &job.commit().stage(*location.store, target.substr(location.base.size() + 1), target, job.options())};
+}
+
 File open_staged(const std::string& staged, const std::string& target) {
   File file = File::try_open(staged, O_WRONLY | O_APPEND);
   if (!file.is_open()) fail_on_file(target, "write");
@@ -70,12 +82,13 @@ File open_staged(const std::string& staged, const std::string& target) {
 
 class SingleFile final : public Destination {
  public:
-  SingleFile(Job& job, const std::string& target, Encoding encoding, std::string header)
-      : target_(target), staged_(job.commit().stage(target)), encoding_(encoding), encoders_(job.worker_count()) {
+  SingleFile(Job& job, const Location& location, const std::string& target, Encoding encoding, std::string header)
+      : target_(target), staged_(stage(job, location, target)), encoding_(encoding), encoders_(job.worker_count()) {
     std::string scratch;
     // Even an empty compressed file needs a member.
     header_ = encoders_.front().emplace(encoding).encode(header, target_, scratch);
     is_encoded_ = !encoding.is_utf8() || compression_of(target_) != Compression::kNone;
+    if (staged_.upload != nullptr) staged_.upload->write(header_);
   }
 
   void prepare(Worker& worker, Piece& piece) override {
@@ -87,6 +100,7 @@ class SingleFile final : public Destination {
 
   void write(const Piece& piece) override {
     const std::string_view bytes = is_encoded_ ? piece.encoded : piece.view();
+    if (staged_.upload != nullptr) return staged_.upload->write(bytes);
     open().write(bytes);
     unsent_ += bytes.size();
     if (unsent_ < kWritebackStep) return;
@@ -95,7 +109,7 @@ class SingleFile final : public Destination {
   }
 
   void finish() override {
-    open();
+    if (staged_.upload == nullptr) open();
     file_ = {};
     encoders_.clear();
   }
@@ -103,13 +117,13 @@ class SingleFile final : public Destination {
  private:
   const File& open() {
     if (file_.is_open()) return file_;
-    file_ = open_staged(staged_, target_);
+    file_ = open_staged(staged_.path, target_);
     file_.write(header_);
     return file_;
   }
 
   std::string target_;
-  std::string staged_;
+  Staged staged_;
   Encoding encoding_;
   std::vector<std::optional<Encoder>> encoders_;
   std::string header_;
@@ -206,7 +220,7 @@ class NamedFiles final : public Destination {
     if (const auto known = lane.known.find(lane.path); known != lane.known.end()) return lane.last = known->second;
     const std::lock_guard lock(mutex_);
     NamedFile& file = files_[lane.path];
-    if (file.staged.empty()) file = {lane.path, job_.commit().stage(lane.path), header_};
+    if (file.target.empty()) file = {lane.path, stage(job_, location_, lane.path), header_};
     return lane.last = lane.known[file.target] = &file;
   }
 
@@ -236,7 +250,12 @@ class NamedFiles final : public Destination {
 
   void flush(NamedFile& file) {
     if (file.pending.empty()) return;
-    open_staged(file.staged, file.target).write(encoder_.encode(file.pending, file.target, scratch_));
+    const std::string_view bytes = encoder_.encode(file.pending, file.target, scratch_);
+    if (file.staged.upload != nullptr) {
+      file.staged.upload->write(bytes);
+    } else {
+      open_staged(file.staged.path, file.target).write(bytes);
+    }
     pending_total_ -= std::min<uint64_t>(pending_total_, file.pending.size());
     std::string().swap(file.pending);
   }
@@ -264,7 +283,7 @@ class Nowhere final : public Destination {
 
 std::unique_ptr<Destination> open_single_file(Job& job, const std::string& path, Encoding encoding,
                                               std::string header) {
-  return std::make_unique<SingleFile>(job, path, encoding, std::move(header));
+  return std::make_unique<SingleFile>(job, Location{}, path, encoding, std::move(header));
 }
 
 std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files, Encoding encoding,
@@ -280,7 +299,7 @@ std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files
   }
   std::string path;
   build_path(location, {}, nullptr, path);
-  return open_single_file(job, path, encoding, std::move(header));
+  return std::make_unique<SingleFile>(job, location, path, encoding, std::move(header));
 }
 
 }  // namespace usql::rt

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "runtime/formats/text/convert.h"
+#include "runtime/io/store.h"
 #include "runtime/job/job.h"
 #include "stdlib/text/ascii.h"
 #include "stdlib/text/bytes.h"
@@ -38,6 +39,7 @@ struct Match {
   std::string path;
   std::vector<Binding> bindings;
   struct statx status{};
+  StoredObject object;
 };
 
 class NameMatcher {
@@ -160,9 +162,58 @@ std::vector<Match> walk(Job& job, const Location& location, std::span<const File
   return matches;
 }
 
-// Another letter case is tried only if nothing matches as written.
+// Whether each step of `key` matches, as those of a file's path would.
+bool match_key(NameMatcher& matcher, const Location& location, std::string_view key, std::vector<Binding>& bindings) {
+  for (const PathPattern& step : location.steps) {
+    const bool is_last = &step == &location.steps.back();
+    const std::string_view name = key.substr(0, key.find('/'));
+    if (name.empty() || name.starts_with(kHiddenPrefix) || is_last != (name.size() == key.size())) return false;
+    if (!matcher.match(step, name, bindings, is_last)) return false;
+    key.remove_prefix(std::min(name.size() + 1, key.size()));
+  }
+  return true;
+}
+
+// One listing, of the keys that start as the pattern does before its first placeholder.
+std::vector<Match> search_store(const Location& location, std::span<const FileColumn> columns) {
+  std::vector<Match> matches;
+  NameMatcher matcher(columns, false);
+  const auto consider = [&](StoredObject object) {
+    Match match{join_path(location.base, object.key), std::vector<Binding>(columns.size())};
+    if (!match_key(matcher, location, object.key, match.bindings)) return;
+    match.status.stx_mask = STATX_BTIME;
+    match.status.stx_size = object.size;
+    match.status.stx_btime.tv_sec = object.created;
+    match.status.stx_mtime.tv_sec = object.modified;
+    match.object = std::move(object);
+    matches.push_back(std::move(match));
+  };
+  std::string prefix;
+  for (const PathPattern& step : location.steps) {
+    const bool is_last = &step == &location.steps.back();
+    prefix += step.literals.front();
+    if (!step.placeholders.empty()) {
+      location.store->list(prefix, !is_last, consider);
+      break;
+    }
+    if (!is_last) {
+      prefix += '/';
+    } else if (std::optional<StoredObject> object = location.store->examine(prefix)) {
+      consider(std::move(*object));
+    }
+  }
+  // Step by step, as folders are walked: "a/z" comes before "a-b/c".
+  std::ranges::sort(matches, [](const Match& left, const Match& right) {
+    const auto rank = [](char c) { return c == '/' ? -1 : int{static_cast<uint8_t>(c)}; };
+    return std::ranges::lexicographical_compare(left.path, right.path, {}, rank, rank);
+  });
+  return matches;
+}
+
+// On a disk, another letter case is tried if nothing matches as written.
 std::vector<Match> find_matches(Job& job, const Location& location, std::span<const FileColumn> columns,
                                 std::string& ambiguity) {
+  if (location.store != nullptr) return search_store(location, columns);
   std::vector<Match> matches = walk(job, location, columns, false);
   if (!matches.empty()) return matches;
   matches = walk(job, location, columns, true);
@@ -189,6 +240,7 @@ uint64_t fact_of(const struct statx& status, FileFact fact) {
 }
 
 std::string absolute_path(const Location& location, const std::string& path) {
+  if (location.store != nullptr) return path;
   const std::unique_ptr<char, void (*)(void*)> base(realpath(location.base.c_str(), nullptr), std::free);
   if (base == nullptr) fail_on_file(location.base, "resolve");
   return join_path(base.get(), path.substr(join_path(location.base, "").size()));
@@ -221,6 +273,7 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
   if (files.enabled == 0) return found;
   Worker& worker = job.worker(0);
   const std::span columns(files.columns, files.column_count);
+  std::shared_ptr<StoreScan> scan;
   for (const String& path : std::span(files.paths, files.path_count)) {
     worker.site = files.site;
     const Location location = job.paths().locate(path);
@@ -241,6 +294,10 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
       }
       if (files.keep != nullptr && !files.keep(&worker, values.data())) continue;
       found.push_back({std::move(match.path), match.status.stx_size, match.status.stx_ino, std::move(values)});
+      if (location.store == nullptr) continue;
+      if (scan == nullptr) scan = usql_network()->begin_scan(job.options());
+      found.back().scan = scan;
+      found.back().number = scan->add(*location.store, std::move(match.object));
     }
   }
   return found;

@@ -1,6 +1,7 @@
 // Finds the files that an EXTRACT reads.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,11 +9,16 @@
 
 namespace usql::rt {
 
+class StoreScan;
+
 struct InputFile {
   std::string path;
   uint64_t size = 0;
   uint64_t inode = 0;        // To notice that the file was replaced after it was listed.
   std::vector<Slot> values;  // One for each of InputFiles::columns.
+  // For an object in a store: what fetches it, and its number there.
+  std::shared_ptr<StoreScan> scan;
+  size_t number = 0;
 };
 
 // The files of each path in turn, in path order, less those that `keep` prunes. None is opened.

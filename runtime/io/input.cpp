@@ -12,6 +12,7 @@
 
 #include "runtime/io/compression.h"
 #include "runtime/io/file.h"
+#include "runtime/io/store.h"
 #include "runtime/job/errors.h"
 
 namespace usql::rt {
@@ -19,7 +20,7 @@ namespace {
 
 constexpr size_t kStreamBlockSize = size_t{64} << 10;
 
-class PlainInput final : public Input, public ByteStream {
+class PlainInput final : public Input {
  public:
   explicit PlainInput(const InputFile& listed) : file_(File::open(listed.path, O_RDONLY)), size_(listed.size) {
     if (file_.status().st_ino != listed.inode) refuse("was replaced");
@@ -31,19 +32,28 @@ class PlainInput final : public Input, public ByteStream {
     return size;
   }
 
-  bool read(std::string& out) override {
-    const size_t before = out.size();
-    out.resize(before + std::min<uint64_t>(kStreamBlockSize, size_ - position_));
-    position_ += read(position_, out.data() + before, out.size() - before);
-    return position_ != size_;
-  }
-
  private:
   [[noreturn]] void refuse(std::string_view change) const {
     throw JobError(concat(printable(file_.path()), ": error: the file ", change, " while the job was running"));
   }
 
   File file_;
+  uint64_t size_;
+};
+
+class InputStream final : public ByteStream {
+ public:
+  InputStream(std::unique_ptr<Input> input, uint64_t size) : input_(std::move(input)), size_(size) {}
+
+  bool read(std::string& out) override {
+    const size_t before = out.size();
+    out.resize(before + std::min<uint64_t>(kStreamBlockSize, size_ - position_));
+    position_ += input_->read(position_, out.data() + before, out.size() - before);
+    return position_ != size_;
+  }
+
+ private:
+  std::unique_ptr<Input> input_;
   uint64_t size_;
   uint64_t position_ = 0;
 };
@@ -116,18 +126,24 @@ class StreamedInput final : public Input {
   std::exception_ptr error_;
 };
 
+std::unique_ptr<Input> open_stored_bytes(const InputFile& file, bool in_order) {
+  if (file.scan != nullptr) return file.scan->open(file.number, in_order);
+  return std::make_unique<PlainInput>(file);
+}
+
 }  // namespace
 
 bool is_streamed(const InputFile& file, Encoding encoding) {
   return !encoding.is_utf8() || compression_of(file.path) != Compression::kNone;
 }
 
-std::unique_ptr<Input> open_plain_input(const InputFile& file) { return std::make_unique<PlainInput>(file); }
+std::unique_ptr<Input> open_plain_input(const InputFile& file) { return open_stored_bytes(file, false); }
 
 std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding) {
-  auto plain = std::make_unique<PlainInput>(file);
+  std::unique_ptr<Input> plain = open_stored_bytes(file, true);
   if (!is_streamed(file, encoding)) return plain;
-  std::unique_ptr<ByteStream> stream = decompress(std::move(plain), compression_of(file.path), file.path);
+  std::unique_ptr<ByteStream> stream =
+      decompress(std::make_unique<InputStream>(std::move(plain), file.size), compression_of(file.path), file.path);
   if (!encoding.is_utf8()) stream = std::make_unique<DecodedStream>(std::move(stream), encoding.open());
   return std::make_unique<StreamedInput>(std::move(stream));
 }

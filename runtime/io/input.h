@@ -13,6 +13,8 @@ class Input {
 
   // Reads less than `size` only at the end.
   virtual size_t read(uint64_t offset, char* to, size_t size) = 0;
+  // These bytes will soon be read.
+  virtual void expect(uint64_t /*offset*/, uint64_t /*size*/) {}
   // Nothing before `offset` will be read again.
   virtual void forget_before(uint64_t /*offset*/) {}
 };

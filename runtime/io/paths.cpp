@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "runtime/io/store.h"
+#include "runtime/io/store_names.h"
 #include "runtime/job/errors.h"
 #include "stdlib/text/ascii.h"
 
@@ -21,33 +23,18 @@ size_t store_size(std::string_view path) {
   return std::min(path.find('/', scheme + 3), path.size());
 }
 
-// One spelling for each store: forward slashes, lower case, and neither the service's domain nor "wasbs".
+// One spelling for each store: forward slashes, lower case, and neither the service's domain nor the "s" of "wasbs".
 std::string normalised(std::string_view written) {
   std::string path(written);
   std::ranges::replace(path, '\\', '/');
   const size_t size = store_size(path);
   std::string store = path.substr(0, size);
   std::ranges::transform(store, store.begin(), ascii::to_lower);
-  for (const std::string_view domain : {".azuredatalakestore.net", ".blob.core.windows.net"}) {
+  for (const std::string_view domain : {".azuredatalakestore.net", ".blob.core.windows.net", ".dfs.core.windows.net"}) {
     if (store.ends_with(domain)) store.resize(store.size() - domain.size());
   }
-  if (store.starts_with("wasbs:")) store.erase(4, 1);
+  if (store.starts_with("wasbs:") || store.starts_with("abfss:")) store.erase(4, 1);
   return store + path.substr(size);
-}
-
-std::string unescaped(std::string_view text) {
-  std::string plain;
-  for (ascii::Cursor cursor{text}; !cursor.at_end();) {
-    const int high = ascii::hex_value(cursor.peek(1));
-    const int low = ascii::hex_value(cursor.peek(2));
-    if (cursor.peek() == '%' && high >= 0 && low >= 0) {
-      plain += static_cast<char>(high * 16 + low);
-      cursor.next(3);
-    } else {
-      plain += cursor.next();
-    }
-  }
-  return plain;
 }
 
 // Escapes are undone first, so that none can hide a slash or a dot from the check on "..".
@@ -69,7 +56,39 @@ std::vector<PathPattern> split_steps(const PathPattern& pattern) {
   return steps;
 }
 
+Store& reach_store(std::string_view written, const std::string& name) {
+  const std::string mount = concat("map it to a folder with --mount ", name, "/=DIR");
+  if (!is_store_scheme(name.substr(0, name.find(':'))))
+    fail("the path '", written, "' is not under the data root; ", mount);
+  if (usql_network == nullptr) {
+    fail("the path '", written,
+         "' is in an object store, but this job was built for local files alone; build it again "
+         "with such a path in the script or as `usqlc build --param NAME=",
+         name, "/...`, or ", mount);
+  }
+  try {
+    return usql_network()->store(name);
+  } catch (const std::runtime_error& error) {
+    fail("cannot reach '", written, "': ", error.what(), "; or ", mount);
+  }
+}
+
 }  // namespace
+
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  for (ascii::Cursor cursor{text}; !cursor.at_end();) {
+    const int high = ascii::hex_value(cursor.peek(1));
+    const int low = ascii::hex_value(cursor.peek(2));
+    if (cursor.peek() == '%' && high >= 0 && low >= 0) {
+      plain += static_cast<char>(high * 16 + low);
+      cursor.next(3);
+    } else {
+      plain += cursor.next();
+    }
+  }
+  return plain;
+}
 
 bool Location::has_placeholders() const {
   return std::ranges::any_of(steps, [](const PathPattern& step) { return !step.placeholders.empty(); });
@@ -100,8 +119,9 @@ Location Paths::locate(String written) const {
     location.base = mount->second;
     path.erase(0, mount->first.size());
   } else if (store != 0) {
-    fail("the path '", written.view(), "' is not under the data root; map it to a folder with --mount ",
-         path.substr(0, store), "/=DIR");
+    location.base = path.substr(0, store);
+    location.store = &reach_store(written.view(), location.base);
+    path.erase(0, store);
   }
 
   for (PathPattern& step : split_steps(parse_path_pattern(path))) {

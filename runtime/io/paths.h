@@ -9,10 +9,13 @@
 
 namespace usql::rt {
 
-// A place under the data root or a mount. No step is empty, "." or "..", so it cannot lead out of `base`.
+class Store;
+
+// A place under the data root, a mount or a store. No step is empty, "." or "..", so it cannot lead out of `base`.
 struct Location {
   std::string base;
   std::vector<PathPattern> steps;
+  Store* store = nullptr;  // Where `base` is its name.
 
   bool has_placeholders() const;
 };
@@ -21,7 +24,7 @@ class Paths {
  public:
   Paths(std::string data_root, std::span<const Assignment> mounts);
 
-  // Throws for a path that is null or malformed, names a store with no mount, or leaves its root.
+  // Throws for a path that is null or malformed, names a store that the job cannot reach, or leaves its root.
   Location locate(String path) const;
 
  private:
@@ -29,6 +32,9 @@ class Paths {
   // Folders by prefix. Of two prefixes of one path, the longer comes first.
   std::map<std::string, std::string, std::greater<>> mounts_;
 };
+
+// Undoes escapes such as %20.
+std::string unescaped(std::string_view text);
 
 // The parts of a DateTime that a placeholder can stand for.
 enum DatePart { kYear, kMonth, kDay, kHour, kMinute, kSecond, kDatePartCount };

@@ -90,6 +90,7 @@ class SplitScan final : public Source {
       if (!split.is_idle()) pipeline().run(worker, &batch, &split);
       split.error.rethrow();
     });
+    files_ = {};
   }
 
  private:
