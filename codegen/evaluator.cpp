@@ -68,6 +68,39 @@ ExprPtr Evaluator::file_fact(const plan::Plan& plan, const Expr& node) {
   return exists ? make_nullable(make_integer(node.type->core(), value, node.span)) : make_default(node.type, node.span);
 }
 
+std::unique_ptr<catalog::Catalog> Evaluator::open_catalog() {
+  if (!snapshot_) snapshot_.emplace(data_root_);
+  // The checker may be starting on another plan.
+  stepped_ = nullptr;
+  results_.clear();
+  return snapshot_->open();
+}
+
+ExprPtr Evaluator::catalog_step(const plan::Plan& plan, const Expr& node) {
+  if (!stepped_) stepped_ = open_catalog();
+  while (results_.size() <= node.id) {
+    const auto& [step, id] = plan.steps[results_.size()];
+    const plan::Variable& variable = plan.variables[id];
+    const ExprPtr holds = variable.guard ? plan::evaluate(*this, plan, variable.guard).value : make_bool(true, {});
+    int64_t result = 0;
+    if (holds && integer_value(*holds) == 1 && step.action < catalog::Action::kListFiles) {
+      catalog::Label label;
+      for (const ExprPtr& operand : variable.value->operands) {
+        const ExprPtr text = plan::evaluate(*this, plan, operand).value;
+        label.push_back(text ? text->constant.text : std::nullopt);
+      }
+      try {
+        result = stepped_->apply(step, label);
+      } catch (const catalog::Refusal&) {
+        // The job will say so, if it still holds then.
+        result = 0;
+      }
+    }
+    results_.push_back(result);
+  }
+  return make_integer(node.type, results_[node.id], node.span);
+}
+
 std::optional<uint64_t> Evaluator::input_size(const std::string& path) {
   return ask_job(data_root_, [&](rt::Job& job) {
     const rt::PathPattern pattern = rt::parse_path_pattern(path);
@@ -110,9 +143,10 @@ plan::Evaluation Evaluator::evaluate(const plan::Plan& plan, const ExprPtr& expr
     // Guards are ignored: the expression is asked for as it would be where its own branch is taken.
     for (const uint32_t id : unit.used_variables()) {
       const plan::Variable& variable = plan.variables[id];
-      const ExprPtr value = variable.built_value                  ? built_value(variable)
-                            : variable.value->op == Op::kFileFact ? file_fact(plan, *variable.value)
-                                                                  : variable.value;
+      const ExprPtr value = variable.built_value                     ? built_value(variable)
+                            : variable.value->op == Op::kFileFact    ? file_fact(plan, *variable.value)
+                            : variable.value->op == Op::kCatalogStep ? catalog_step(plan, *variable.value)
+                                                                     : variable.value;
       codegen::evaluate(frame, value).store(frame.b.address(unit.variable(id)));
     }
     codegen::evaluate(frame, expression).store(frame.b.parameter(1));

@@ -68,31 +68,43 @@ CodeBehind::~CodeBehind() = default;
 
 bool CodeBehind::read() {
   bool is_sound = true;
-  for (const std::string& path : paths_) {
-    std::optional<std::string> text = read_whole_file(path);
-    if (!text) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-    // Clang would read a leading - or @ as a flag or a response file.
-    File& file = *files_.emplace_back(new File{path.find_first_of("-@") == 0 ? "./" + path : path, std::move(*text)});
-    file.flags = with(flags_, {"-include-pch", support_file("marshal.pch")});
-    file.unit.emplace(file.path, file.text, file.flags);
-    // The precompiled header serves one processor, and only until a header changes.
-    if (!file.unit->was_parsed()) {
-      file.flags = with(flags_, {"-include", support_file("include/precompiled.h")});
-      file.unit.emplace(file.path, file.text, file.flags);
-    }
-    if (!file.unit->has_errors()) add_declarations(file);
-    llvm::errs() << file.unit->messages();
-    is_sound &= !file.unit->has_errors();
-  }
+  for (const std::string& path : paths_) is_sound &= read_file(path, "");
   return is_sound;
+}
+
+const cxx::Declarations* CodeBehind::add(const std::string& path, const std::string& shown_as) {
+  std::string name;
+  for (const char c : shown_as) name += c == '"' || c == '\\' || (c >= 0 && c < ' ') ? '_' : c;
+  const cxx::Declarations& added = declarations_.emplace_back();
+  return read_file(path, "#line 1 \"" + name + "\"\n") ? &added : nullptr;
+}
+
+bool CodeBehind::read_file(const std::string& path, const std::string& preface) {
+  std::optional<std::string> text = read_whole_file(path);
+  if (!text) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+  if (!preface.empty() && text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
+  // Clang would read a leading - or @ as a flag or a response file.
+  File& file = *files_.emplace_back(new File{path.find_first_of("-@") == 0 ? "./" + path : path, preface + *text});
+  file.flags = with(flags_, {"-include-pch", support_file("marshal.pch")});
+  file.unit.emplace(file.path, file.text, file.flags);
+  // The precompiled header serves one processor, and only until a header changes.
+  if (!file.unit->was_parsed()) {
+    file.flags = with(flags_, {"-include", support_file("include/precompiled.h")});
+    file.unit.emplace(file.path, file.text, file.flags);
+  }
+  if (!file.unit->has_errors()) add_declarations(file);
+  llvm::errs() << file.unit->messages();
+  return !file.unit->has_errors();
 }
 
 void CodeBehind::add_declarations(File& file) {
   file.reading = file.unit->read_code_behind();
   // What a header declares is read again in each file that includes it.
   for (const cxx::TypeDeclaration& type : file.reading.declarations.types) {
-    if (std::ranges::count(declarations_.types, type.name, &cxx::TypeDeclaration::name) == 0)
-      declarations_.types.push_back(type);
+    const auto has_it = [&](const cxx::Declarations& each) {
+      return std::ranges::count(each.types, type.name, &cxx::TypeDeclaration::name) != 0;
+    };
+    if (std::ranges::none_of(declarations_, has_it)) declarations_.back().types.push_back(type);
   }
   std::set<std::pair<std::string, std::vector<std::string>>> known;
   for (const auto& origin : origins_) known.emplace(origin->callee.name, origin->callee.parameters);
@@ -100,12 +112,19 @@ void CodeBehind::add_declarations(File& file) {
     if (known.contains({callee.name, callee.parameters})) continue;
     origins_.emplace_back(
         new Origin{file, callee, "usql_user_" + member.name + "_" + std::to_string(origins_.size()) + "_"});
-    declarations_.members.push_back(member);
+    declarations_.back().members.push_back(member);
   }
 }
 
 CodeBehind::Origin& CodeBehind::origin_of(const cxx::Member& member) const {
-  return *origins_.at(&member - declarations_.members.data());
+  size_t index = 0;
+  for (const cxx::Declarations& each : declarations_) {
+    for (const cxx::Member& other : each.members) {
+      if (&other == &member) return *origins_[index];
+      ++index;
+    }
+  }
+  throw std::logic_error("a member is not the code-behind's");
 }
 
 std::string CodeBehind::thunk_for(const cxx::Member& member, size_t parameter_count) {
@@ -150,7 +169,7 @@ bool CodeBehind::has_writable_globals(const cxx::Member& member) const {
 
 std::vector<std::string> CodeBehind::included_files() const {
   std::vector<std::string> paths = paths_;
-  for (const auto& file : files_) {
+  for (const auto& file : llvm::ArrayRef(files_).take_front(paths_.size())) {
     if (file->unit->was_parsed()) llvm::append_range(paths, file->unit->included_files());
   }
   return paths;

@@ -1,6 +1,7 @@
 // The user's C++: read for its signatures before the script is checked, and compiled with thunks afterwards.
 #pragma once
 
+#include <deque>
 #include <memory>
 
 #include "frontend/cxx/declarations.h"
@@ -24,7 +25,11 @@ class CodeBehind {
 
   // Free functions, public static members, constants and enums. A function outside any namespace has an empty owner.
   // Where the result is a string or a container, the first parameter is an Arena. Members have no symbol.
-  const cxx::Declarations& declarations() const { return declarations_; }
+  const cxx::Declarations& declarations() const { return declarations_.front(); }
+
+  // After read(): reads one more file, and gives what that adds to the declarations; null after an error. Messages
+  // call the file `shown_as`.
+  const cxx::Declarations* add(const std::string& path, const std::string& shown_as);
 
   // The symbol of a thunk for one of declarations().members. It takes only the first `parameter_count` of the
   // member's `parameters`, hidden ones included; C++ defaults fill the rest.
@@ -36,13 +41,14 @@ class CodeBehind {
 
   bool has_writable_globals(const cxx::Member& member) const;
 
-  // The sources and the user's own headers.
+  // The sources that it was made with, and the user's own headers.
   std::vector<std::string> included_files() const;
 
  private:
   struct File;
   struct Origin;
 
+  bool read_file(const std::string& path, const std::string& preface);
   void add_declarations(File& file);
   Origin& origin_of(const cxx::Member& member) const;
 
@@ -50,7 +56,7 @@ class CodeBehind {
   std::vector<std::string> flags_;
   bool sanitize_;
   std::vector<std::unique_ptr<File>> files_;
-  cxx::Declarations declarations_;
+  std::deque<cxx::Declarations> declarations_{1};
   std::vector<std::unique_ptr<Origin>> origins_;  // One for each member.
 };
 

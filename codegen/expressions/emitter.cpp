@@ -179,7 +179,8 @@ Datum Emitter::emit_node(const ExprPtr& expression) {
     case Op::kAllocateArray: return allocate_array(node);
     case Op::kNewRecord: return new_record(node);
     case Op::kBlock: return block(node);
-    case Op::kFileFact: throw std::logic_error("a FILE function is not the whole value of a variable");
+    case Op::kFileFact:
+    case Op::kCatalogStep: throw std::logic_error("a question to the job is not the whole value of a variable");
     case Op::kAssign: {
       const Datum value = operand(1);
       value.store(address_of(*node.operands[0]));

@@ -2,6 +2,7 @@
 
 #include "codegen/operators/files.h"
 #include "frontend/plan/explain.h"
+#include "runtime/abi/catalog.h"
 #include "stdlib/core/operator_call.h"
 
 namespace usql::codegen {
@@ -19,6 +20,17 @@ Datum file_fact(Frame& frame, ir::Value job, const Expr& node) {
   const ir::Value exists = b.call(USQL_HELPER(usql_file_fact), job, path, node.id, value);
   if (node.type->kind == Type::kBool) return {node.type, {exists}};
   return {node.type, {b.select(exists, b.load(ir::Type::kI64, value), b.i64(0)), exists}};
+}
+
+Datum catalog_step(Frame& frame, ir::Value job, const Expr& node) {
+  ir::Builder& b = frame.b;
+  const ir::Value label = b.stack(sizeof(String) * node.operands.size());
+  for (size_t i = 0; i < node.operands.size(); ++i) evaluate(frame, node.operands[i]).store(label + sizeof(String) * i);
+  const std::string step = frame.unit.plan.steps[node.id].step.encode();
+  frame.set_site(node.span);
+  return {
+      node.type,
+      {b.call(USQL_HELPER(usql_catalog_step), job, b.module().text(step), step.size(), label, node.operands.size())}};
 }
 
 class ProgramGenerator {
@@ -88,7 +100,9 @@ class ProgramGenerator {
       const ExprPtr& value = plan_.variables[id].value;
       b.if_(given_.contains(id) ? !b.load(ir::Type::kBool, b.address(given_[id])) : b.boolean(true), [&] {
         when(frame, plan_.variables[id].guard, [&] {
-          (value->op == Op::kFileFact ? file_fact(frame, job, *value) : evaluate(frame, value))
+          (value->op == Op::kFileFact      ? file_fact(frame, job, *value)
+           : value->op == Op::kCatalogStep ? catalog_step(frame, job, *value)
+                                           : evaluate(frame, value))
               .store(b.address(unit_.variable(id)));
         });
       });
@@ -100,10 +114,14 @@ class ProgramGenerator {
     for (const plan::Node* node : live_) {
       const plan::Scan* scan = node->as<plan::Scan>();
       for (const ExprPtr& path : scan ? scan->paths : ExprList{})
-        text += "reads  " + plan::describe(plan_, *path) + "\n";
+        text += (scan->table ? "reads  table " : "reads  ") + plan::describe(plan_, *path) + "\n";
     }
-    for (const plan::Node* node : plan_.outputs)
-      text += "writes " + plan::describe(plan_, *node->as<plan::Output>()->path) + "\n";
+    for (const plan::Node* node : plan_.outputs) {
+      const plan::Output& output = *node->as<plan::Output>();
+      const std::string line =
+          (output.is_to_catalog ? "writes table " : "writes ") + plan::describe(plan_, *output.path) + "\n";
+      if (output.path->constant.text != "" && text.find(line) == std::string::npos) text += line;
+    }
     return text;
   }
 

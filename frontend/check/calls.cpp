@@ -3,6 +3,7 @@
 
 #include "frontend/check/expressions.h"
 #include "frontend/check/porting.h"
+#include "frontend/check/tables.h"
 
 namespace usql::check {
 namespace {
@@ -86,13 +87,14 @@ ExprPtr ExpressionChecker::check_node(const ast::Call& node, Span span) {
     if (const auto* name = std::get_if<ast::Identifier>(&named.node)) return make_string(name->name.text, span);
     if (const auto* name = std::get_if<ast::MemberAccess>(&named.node)) return make_string(name->name.text, span);
   }
+  if (callee.kind == Meaning::kUnknown && callee.name == "PARTITION.EXISTS")
+    return context_.tables->partition_exists(node.arguments, span);
   Operands arguments = operands(node.arguments);
   const auto* access = std::get_if<ast::MemberAccess>(&node.callee->node);
   // In a chain of calls over several lines, an exception is reported at the member that threw it.
   if (access) span.begin = access->name.span.begin;
   if (callee.kind == Meaning::kUnknown) {
     if (access && callee.name == "FILE." + access->name.text) return file_fact(access->name, arguments, span);
-    if (callee.name == "PARTITION.EXISTS") return context_.fail(span, kNotSupported, callee.name);
     return report_unknown_function(callee, arguments);
   }
   const bool is_property = callee.kind == Meaning::kValue && !callee.name.empty();

@@ -8,6 +8,7 @@ namespace {
 constexpr Message kNotStartUpValue{"not-constant", "{} must be known when the job starts, so it cannot use {}"};
 constexpr Message kNotConstant{"not-constant",
                                "{} must be known when compiling, so it cannot use a parameter, the clock or FILE"};
+constexpr Message kRedeclared{"redeclared", "'{}' is already declared{}"};
 constexpr Message kConstantThrows{"constant-throws", "{} cannot be evaluated: {}"};
 
 }  // namespace
@@ -29,6 +30,29 @@ std::vector<std::string> names_of(std::span<const NamedColumn> columns) {
   return names;
 }
 
+Scope Scope::starting_in(std::string database, std::string schema) {
+  return {std::move(database),
+          std::move(schema),
+          {"", "System", "System.Linq", "System.Globalization", "System.Text", "System.Text.RegularExpressions",
+           "System.Collections.Generic", "Microsoft.Analytics.Defaults", "Microsoft.Analytics.Interfaces",
+           "Microsoft.Analytics.Types.Sql"}};
+}
+
+bool Context::claim(const ast::Name& name) {
+  if (scope.inherited.erase(name.text) != 0) {
+    scope.scalars.erase(name.text);
+    scope.rowsets.erase(name.text);
+    scope.bound.erase(name.text);
+  }
+  const bool is_rowset = scope.rowsets.contains(name.text);
+  if (!is_rowset && !scope.scalars.contains(name.text) && !scope.bound.contains(name.text)) return true;
+  report(name.span, kRedeclared, name.text,
+         is_rowset                         ? " as a rowset"
+         : scope.bound.contains(name.text) ? ""
+                                           : " as a single value");
+  return false;
+}
+
 ExprPtr Context::add_variable(std::string name, const ExprPtr& value) {
   plan.variables.push_back({std::move(name), value, guard});
   return make(Op::kVariable, value->type, value->span, {}, static_cast<uint32_t>(plan.variables.size() - 1));
@@ -39,7 +63,7 @@ ExprPtr Context::add_parameter(const std::string& name, const ExprPtr& value, st
   plan::Variable& variable = plan.variables.back();
   variable.is_external = true;
   variable.default_text = std::move(default_text);
-  if (const auto given = parameters.find(name.substr(1)); given != parameters.end())
+  if (const auto given = host.parameters.find(name.substr(1)); given != host.parameters.end())
     variable.built_value = given->second;
   return read;
 }

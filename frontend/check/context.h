@@ -3,8 +3,7 @@
 
 #include <map>
 
-#include "frontend/diagnostics/diagnostics.h"
-#include "frontend/plan/environment.h"
+#include "frontend/check/check.h"
 
 namespace usql::check {
 
@@ -45,12 +44,35 @@ struct Meaning {
   Span span;
 };
 
+struct BoundObject;
+
 // The names that statements declare.
 struct Scope {
+  // As a script or a stored body starts.
+  static Scope starting_in(std::string database, std::string schema);
+
+  std::string database;
+  std::string schema;
   std::vector<std::string> usings;
   std::map<std::string, Meaning> aliases;
-  std::map<std::string, ExprPtr> scalars;
+  std::map<std::string, ExprPtr> scalars;  // What a package exports is named as in "alias.@name".
   std::map<std::string, Rowset> rowsets;
+  std::map<std::string, std::shared_ptr<const BoundObject>> bound;
+  // Those from around a script-bound body, which may declare them anew.
+  std::set<std::string> inherited;
+};
+
+// A function, procedure, view or type of DECLARE, and the names that it sees.
+struct BoundObject {
+  const ast::CatalogStatement* statement;
+  Scope scope;
+};
+
+// How one attempt at checking treats an IF on a value that only the job will know.
+struct Branching {
+  bool decides = false;  // By the values as built.
+  bool has_open = false;
+  bool clashes = false;  // The open branches cannot share one job.
 };
 
 struct Context {
@@ -58,13 +80,20 @@ struct Context {
   const Library& library;
   plan::Environment& environment;
   plan::Plan& plan;
-  // What --param gave, by name without the `@`.
-  const std::map<std::string, std::string>& parameters;
+  const Host& host;
+  Branching branching;
+  class Definitions* definitions = nullptr;
+  class Tables* tables = nullptr;
   Scope scope;
   // True at job start where the enclosing IF branches are taken; null outside any.
   ExprPtr guard;
   bool empty_string_is_null = false;
   uint32_t last_id = 0;
+  // Of bodies that are being inlined, and of all so far.
+  uint32_t call_depth = 0;
+  uint32_t call_count = 0;
+  ExprPtr job_info;
+  std::map<std::string, std::string> assemblies;  // The definitions of those that are referenced.
 
   // For locals and labels.
   uint32_t new_id() { return ++last_id; }
@@ -79,6 +108,8 @@ struct Context {
     return make_error(span);
   }
 
+  // Whether a statement may declare this name; reports why, if not.
+  bool claim(const ast::Name& name);
   // A variable that is computed at job start, if the enclosing IF branches are taken.
   ExprPtr add_variable(std::string name, const ExprPtr& value);
   ExprPtr add_parameter(const std::string& name, const ExprPtr& value, std::string default_text);

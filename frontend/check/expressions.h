@@ -106,6 +106,7 @@ class ExpressionChecker {
                                            const std::vector<TypeRef>& type_arguments, Span span) const;
   ExprPtr find_local(const std::string& name, Span span) const;
   ExprPtr find_column(const std::string* qualifier, const ast::Name& name);
+  ExprPtr job_info();
   ExprPtr read_variable(const ast::Name& name);
   ExprPtr value_of(const Meaning& meaning);
   std::vector<TypeRef> types_of(const std::vector<ast::Type>& types);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "frontend/check/formats.h"
+#include "frontend/check/routines.h"
 #include "frontend/check/user_operators.h"
 #include "runtime/io/path_pattern.h"
 
@@ -84,15 +85,14 @@ std::optional<rt::FileColumnKind> computed_kind(const ast::Expression& expressio
   return static_cast<rt::FileColumnKind>(1 + (found - kNames));
 }
 
-bool holds_struct(TypeRef type) { return type->is_user_struct() || std::ranges::any_of(type->arguments, holds_struct); }
-
 void check_fields(Context& context, const Rowset& rowset, const plan::Columns& fields, bool is_text, Span span) {
   if (fields.empty()) context.report(span, kNoFields);
   for (const NamedColumn& column : rowset.columns) {
     TypeRef type = context.plan.type_of(column.id);
-    if (type->is_scalar() || type->is_error() || (!is_text && type->is_column_type() && !holds_struct(type))) continue;
+    if (type->is_scalar() || type->is_error() || (!is_text && type->is_column_type() && !type->holds_struct()))
+      continue;
     Diagnostic& error = context.report(column.span, kTextColumn, is_text ? "text " : "", column.name, type->spelling());
-    if (holds_struct(type)) {
+    if (type->holds_struct()) {
       error.note("select its fields as columns");
     } else if (type->is_column_type()) {
       error.note("use a string there, with Split or String.Join; or EXPLODE it into rows");
@@ -107,7 +107,13 @@ Rowset QueryChecker::check_node(const ast::Extract& node, Span span) {
   Rowset result;
   plan::Scan scan;
   for (const ast::Extract::Column& column : node.columns) {
-    if (column.table_type) return not_supported(column.table_type->span, "a table type");
+    if (column.table_type) {
+      const std::optional<TypedColumns> listed = Routines(context_).table_type(*column.table_type);
+      if (!listed) return {};
+      for (const auto& [name, type] : *listed)
+        result.columns.push_back({"", name, plan_.add_column(name, type), column.table_type->span});
+      continue;
+    }
     const std::optional<rt::FileColumnKind> kind = column.value ? computed_kind(*column.value) : std::nullopt;
     TypeRef type = column.type                           ? ExpressionChecker(context_).type_of(*column.type)
                    : !kind                               ? context_.fail(column.name.span, kComputedColumn)->type
@@ -126,9 +132,8 @@ Rowset QueryChecker::check_node(const ast::Extract& node, Span span) {
     virtuals = path.columns;
     scan.paths.push_back(path.value);
   }
-  for (size_t i = 0; i < result.columns.size(); ++i) {
-    if (node.columns[i].value) continue;
-    const NamedColumn& column = result.columns[i];
+  for (const NamedColumn& column : result.columns) {
+    if (std::ranges::count(scan.file_columns, column.id, &plan::Scan::FileColumn::id) != 0) continue;
     if (virtuals->contains(column.name)) {
       scan.file_columns.push_back({column.id, rt::FileColumnKind::kVirtual});
     } else {

@@ -42,6 +42,12 @@ ExprPtr at(const ExprPtr& value, Span span) {
   return make(std::move(copy));
 }
 
+ExprPtr make_record(std::vector<std::string> names, const ExprList& values) {
+  std::vector<TypeRef> types;
+  for (const ExprPtr& value : values) types.push_back(value->type);
+  return make(Op::kNewRecord, Type::anonymous(std::move(names), std::move(types)), {}, values);
+}
+
 // A name that SQL users write, and what it is here.
 std::string_view sql_type_hint(std::string name) {
   static const std::map<std::string, std::string_view> kHints = {
@@ -71,6 +77,8 @@ Meaning ExpressionChecker::resolve(const ast::Identifier& node, Span span) {
 
 Meaning ExpressionChecker::resolve(const ast::MemberAccess& node, Span span) {
   const auto* root = std::get_if<ast::Identifier>(&node.object->node);
+  if (root && context_.diagnostics.sources().text(node.name.span).starts_with('@'))
+    return value_meaning(read_variable({root->name.text + "." + node.name.text, span}));
   if (root && !root->is_global && !find_local(root->name.text, span) &&
       std::ranges::count(columns_, root->name.text, &NamedColumn::qualifier)) {
     if (ExprPtr column = find_column(&root->name.text, node.name)) return value_meaning(at(column, span));
@@ -164,10 +172,25 @@ ExprPtr ExpressionChecker::find_column(const std::string* qualifier, const ast::
   return found ? read_column(*found, name.span) : nullptr;
 }
 
+ExprPtr ExpressionChecker::job_info() {
+  if (context_.job_info) return context_.job_info;
+  const ExprPtr no_text = make_default(Type::of(Type::kString), {});
+  const ExprPtr no_number = make_default(Type::of(Type::kInt)->or_null(), {});
+  const ExprPtr id = make_nullable(call_static("System.Guid", "NewGuid", {}, {}));
+  const ExprPtr now = make_nullable(call_static("System.DateTime", "get_UtcNow", {}, {}));
+  const ExprPtr info = make_record({"Id", "Name", "Priority", "Allocation", "Account", "Submit"},
+                                   {id, make_string(context_.diagnostics.sources().name(0), {}), no_number, no_number,
+                                    make_record({"Name"}, {no_text}), make_record({"Alias", "Date"}, {no_text, now})});
+  context_.job_info = context_.add_variable("@@JobInfo", info);
+  context_.plan.variables.back().guard = nullptr;
+  return context_.job_info;
+}
+
 ExprPtr ExpressionChecker::read_variable(const ast::Name& name) {
   const Scope& scope = context_.scope;
   if (const auto found = scope.scalars.find(name.text); found != scope.scalars.end())
     return at(found->second, name.span);
+  if (name.text == "@@JobInfo" || name.text == "@@JOBINFO") return at(job_info(), name.span);
   if (scope.rowsets.contains(name.text)) {
     context_.report(name.span, kRowsetAsValue, name.text).note("CROSS JOIN a rowset of one row to use its values");
   } else if (name.text.starts_with("@@")) {
@@ -175,7 +198,9 @@ ExprPtr ExpressionChecker::read_variable(const ast::Name& name) {
   } else {
     context_.report(name.span, kUnknownVariable, name.text)
         .suggest(name.text, keys_of(scope.scalars))
-        .note("DECLARE it, or pass --param " + name.text.substr(1) + "=VALUE");
+        .note(!name.text.starts_with('@') ? "it must be exported by a package that is imported with this alias"
+              : context_.call_depth > 0   ? "a stored body does not see its caller's variables; pass it as an argument"
+                                          : "DECLARE it, or pass --param " + name.text.substr(1) + "=VALUE");
   }
   return make_error(name.span);
 }

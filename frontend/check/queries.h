@@ -14,6 +14,14 @@ class QueryChecker {
   Rowset check(const ast::Query& query);
   // Has no rows unless the enclosing IF branches are taken.
   Rowset gated(Rowset rowset);
+  // `condition` may be null.
+  Rowset join(ast::Join::Kind kind, Rowset left, Rowset right, const ast::Expression* condition, Span span);
+  // Rows from the cells of each column, which are of one type. The columns have no names.
+  Rowset values(std::vector<ExprList> columns, Span span);
+  Rowset with_fresh_ids(Rowset rowset);
+  // The columns from `first` on become `values`.
+  Rowset replaced(Rowset rowset, size_t first, const ExprList& values);
+  ExprList read_all(const Rowset& rowset);
 
   // select.cpp
   Rowset ordered(const Rowset& input, const ast::Order& order);
@@ -27,6 +35,8 @@ class QueryChecker {
  private:
   // sources.cpp
   Rowset check_node(const ast::Reference& node, Span span);
+  Rowset check_node(const ast::FunctionCall& node, Span span);
+  Rowset check_node(const ast::External& node, Span span);
   Rowset check_node(const ast::Aliased& node, Span span);
   Rowset check_node(const ast::Values& node, Span span);
   Rowset check_node(const ast::Join& node, Span span);
@@ -37,14 +47,9 @@ class QueryChecker {
   Rowset explode(Rowset input, const ExprList& arrays, bool outer, Span span);
   bool name_columns(Rowset& rowset, size_t first, const ast::Name& alias,
                     const std::vector<ast::ColumnDefinition>& names);
-  Rowset with_fresh_ids(Rowset rowset);
-  // The columns from `first` on become `values`.
-  Rowset replaced(Rowset rowset, size_t first, const ExprList& values);
-  ExprList read_all(const Rowset& rowset);
   bool require_column_type(TypeRef type, Span span);
   bool require_comparable(TypeRef type, Span span, std::string_view clause);
   bool require_unique_names(const Rowset& rowset);
-  Rowset not_supported(Span span, std::string_view what);
 
   // select.cpp
   class Selection;

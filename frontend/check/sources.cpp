@@ -1,8 +1,9 @@
-// What can stand in a FROM clause: rowset variables, VALUES, joins and APPLY.
+// What can stand in a FROM clause: rowset variables, objects of the catalog, VALUES, joins and APPLY.
 #include <algorithm>
 #include <unordered_set>
 
-#include "frontend/check/queries.h"
+#include "frontend/check/federated.h"
+#include "frontend/check/routines.h"
 
 namespace usql::check {
 namespace {
@@ -17,13 +18,6 @@ constexpr Message kColumnCount{"column-count", "this gives {} column(s), and {} 
 constexpr Message kDeclaredType{"declared-type", "column '{}' has type '{}'"};
 constexpr Message kValuesTypes{"values-types", "the values of column '{}' have no common type"};
 constexpr Message kNotExplodable{"not-enumerable", "EXPLODE needs an array, a map or a sequence, and this is '{}'"};
-
-template <class Node>
-constexpr std::string_view kNotBuilt = {};
-template <>
-constexpr std::string_view kNotBuilt<ast::FunctionCall> = "a table-valued function";
-template <>
-constexpr std::string_view kNotBuilt<ast::External> = "an EXTERNAL data source";
 
 Rowset qualified(Rowset rowset, const std::string& qualifier) {
   for (NamedColumn& column : rowset.columns) column.qualifier = qualifier;
@@ -42,20 +36,7 @@ std::vector<std::string> parts_of(TypeRef element) {
 }  // namespace
 
 Rowset QueryChecker::check(const ast::Query& query) {
-  return std::visit(
-      [&]<class Node>(const Node& node) {
-        if constexpr (kNotBuilt<Node>.empty()) {
-          return check_node(node, query.span);
-        } else {
-          return not_supported(query.span, kNotBuilt<Node>);
-        }
-      },
-      query.node);
-}
-
-Rowset QueryChecker::not_supported(Span span, std::string_view what) {
-  context_.report(span, kNotSupported, what);
-  return {};
+  return std::visit([&](const auto& node) { return check_node(node, query.span); }, query.node);
 }
 
 bool QueryChecker::require_column_type(TypeRef type, Span span) {
@@ -121,17 +102,26 @@ Rowset QueryChecker::with_fresh_ids(Rowset rowset) {
 Rowset QueryChecker::check_node(const ast::Reference& node, Span span) {
   const std::string& name = node.name.parts[0].text;
   const Scope& scope = context_.scope;
-  if (node.name.parts.size() > 1 || !name.starts_with('@')) {
-    Diagnostic& error = context_.report(span, kNotSupported, "reading a table or view");
-    if (scope.rowsets.contains("@" + name)) error.fix_it("@" + name).note("a rowset variable is written with its '@'");
+  const bool is_variable = node.name.parts.size() == 1 && name.starts_with('@');
+  if (!is_variable && node.name.parts.size() == 1 && scope.rowsets.contains("@" + name) &&
+      !context_.definitions->find({scope.database, scope.schema, name})) {
+    context_.report(span, kUnknownRowset, name).fix_it("@" + name).note("a rowset variable is written with its '@'");
     return {};
   }
+  if (!is_variable || scope.bound.contains(name))
+    return qualified(Routines(context_).read(node.name), node.name.parts.back().text);
   if (const auto found = scope.rowsets.find(name); found != scope.rowsets.end())
     return gated(qualified(found->second, name));
   context_.report(span, scope.scalars.contains(name) ? kScalarAsRowset : kUnknownRowset, name)
       .suggest(name, keys_of(scope.rowsets));
   return {};
 }
+
+Rowset QueryChecker::check_node(const ast::FunctionCall& node, Span) {
+  return qualified(Routines(context_).call_function(node, 1)[0], node.name.parts.back().text);
+}
+
+Rowset QueryChecker::check_node(const ast::External& node, Span span) { return Federation(context_).read(node, span); }
 
 Rowset QueryChecker::check_node(const ast::Aliased& node, Span) {
   return qualified(check(*node.input), node.alias.text);
@@ -141,10 +131,23 @@ Rowset QueryChecker::check_node(const ast::Values& node, Span span) {
   return apply(gated({plan_.add(plan::SingleRow{}, {}, {}, span), {}}), node, false, span);
 }
 
+Rowset QueryChecker::values(std::vector<ExprList> columns, Span span) {
+  ExprList arrays;
+  for (ExprList& cells : columns) {
+    TypeRef type = Type::collection(Type::kArray, cells[0]->type);
+    arrays.push_back(make(Op::kNewArray, type, span, std::move(cells)));
+  }
+  return explode(gated({plan_.add(plan::SingleRow{}, {}, {}, span), {}}), arrays, false, span);
+}
+
 Rowset QueryChecker::check_node(const ast::Join& node, Span span) {
+  const Rowset left = check(*node.left);
+  return join(node.kind, left, check(*node.right), node.condition.get(), span);
+}
+
+Rowset QueryChecker::join(ast::Join::Kind kind, Rowset left, Rowset right, const ast::Expression* condition,
+                          Span span) {
   using Kind = ast::Join::Kind;
-  Rowset left = check(*node.left);
-  Rowset right = check(*node.right);
   if (!left || !right) return {};
   // Columns that can still be told apart by name need no aliases.
   for (const NamedColumn& column : right.columns) {
@@ -152,18 +155,18 @@ Rowset QueryChecker::check_node(const ast::Join& node, Span span) {
       return other.name == column.name && other.qualifier == column.qualifier;
     };
     if (column.qualifier.empty() || std::ranges::none_of(left.columns, is_twin)) continue;
-    context_.report(node.right->span, kDuplicateAlias, column.qualifier).note("give each side its own name with AS");
+    context_.report(span, kDuplicateAlias, column.qualifier).note("give each side its own name with AS");
     return {};
   }
   const std::unordered_set<ColumnId> taken(left.node->columns.begin(), left.node->columns.end());
   if (std::ranges::any_of(right.node->columns, [&](ColumnId id) { return taken.contains(id); }))
     right = with_fresh_ids(right);
 
-  plan::Join join{.kind = node.kind};
-  if (node.condition) {
+  plan::Join join{.kind = kind};
+  if (condition) {
     std::vector<NamedColumn> both = left.columns;
     both.insert(both.end(), right.columns.begin(), right.columns.end());
-    join.conditions = {ExpressionChecker(context_, both).check(*node.condition, Type::of(Type::kBool))};
+    join.conditions = {ExpressionChecker(context_, both).check(*condition, Type::of(Type::kBool))};
     if (failed(join.conditions[0])) return {};
   }
   // A side that may be missing brings nullable copies of its columns, since the join fills it with default values.
@@ -173,12 +176,11 @@ Rowset QueryChecker::check_node(const ast::Join& node, Span span) {
     side = replaced(side, 0, values);
     for (NamedColumn& column : side.columns) column.never_null = false;
   };
-  if (node.kind == Kind::kRightOuter || node.kind == Kind::kFullOuter) optional_side(left);
-  if (node.kind == Kind::kLeftOuter || node.kind == Kind::kFullOuter) optional_side(right);
+  if (kind == Kind::kRightOuter || kind == Kind::kFullOuter) optional_side(left);
+  if (kind == Kind::kLeftOuter || kind == Kind::kFullOuter) optional_side(right);
 
-  Rowset result = node.kind >= Kind::kRightSemi ? right : left;
-  if (node.kind <= Kind::kFullOuter)
-    result.columns.insert(result.columns.end(), right.columns.begin(), right.columns.end());
+  Rowset result = kind >= Kind::kRightSemi ? right : left;
+  if (kind <= Kind::kFullOuter) result.columns.insert(result.columns.end(), right.columns.begin(), right.columns.end());
   result.node = plan_.add(std::move(join), {left.node, right.node}, plan::unique(result.ids()), span);
   return result;
 }

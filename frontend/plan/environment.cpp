@@ -16,7 +16,7 @@ Binding binding_of(const Plan& plan, const Expr& expression, std::map<uint32_t, 
     if (variable.is_external) binding = std::max(binding, Binding::kJobStart);
     return variables[expression.id] = binding;
   }
-  if (expression.op == Op::kFileFact) binding = Binding::kJobStart;
+  if (expression.op == Op::kFileFact || expression.op == Op::kCatalogStep) binding = Binding::kJobStart;
   if (expression.op == Op::kCall && !is_pure_node(expression)) {
     binding = expression.callee.member->is_user_code ? Binding::kUserCode : Binding::kJobStart;
   }

@@ -22,6 +22,8 @@ class Environment {
   virtual std::optional<uint64_t> input_size(const std::string& path) = 0;
   // Throws std::runtime_error with the cause.
   virtual Resource read_resource(const std::string& path) = 0;
+  // A private copy of the catalog, as it was when first asked for.
+  virtual std::unique_ptr<catalog::Catalog> open_catalog() = 0;
 };
 
 // How early an expression's value is known.

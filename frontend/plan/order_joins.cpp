@@ -43,7 +43,9 @@ class JoinOrder {
     double size = node.as<SingleRow>() ? 1 : 0;
     for (const Node* input : node.inputs)
       size = node.as<Union>() ? size + size_of(*input) : std::max(size, size_of(*input));
-    if (const Scan* scan = node.as<Scan>()) {
+    if (const Scan* scan = node.as<Scan>(); scan && scan->table) {
+      for (const catalog::TableFile& file : scan->table->files) size += static_cast<double>(file.size);
+    } else if (scan) {
       for (const ExprPtr& path : scan->paths) {
         const ExprPtr text = evaluate(environment_, plan_, path).value;
         const std::optional<uint64_t> bytes =

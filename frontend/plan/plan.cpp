@@ -112,6 +112,10 @@ ExprList Plan::roots() const {
   ExprList all;
   for (Node* node : live_nodes())
     for_each_expression(*node, [&](const ExprPtr& expression) { all.push_back(expression); });
+  for (const auto& [step, variable] : steps) {
+    if (step.action <= catalog::Action::kFindPartition)
+      all.push_back(make(Op::kVariable, Type::of(Type::kLong), {}, {}, variable));
+  }
   for (const Raise& raise : raises) {
     all.push_back(raise.message);
     if (raise.guard) all.push_back(raise.guard);

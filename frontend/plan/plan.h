@@ -10,6 +10,7 @@
 #include "frontend/syntax/ast_query.h"
 #include "frontend/typed/expression.h"
 #include "runtime/abi/formats.h"
+#include "runtime/catalog/catalog.h"
 
 namespace usql::plan {
 
@@ -33,6 +34,12 @@ struct TextFormat {
   uint32_t flags = 0;  // rt::TextFlags.
 };
 
+// Of a scan of the catalog, whose one path is then only a name.
+struct TableFacts {
+  std::vector<catalog::TableFile> files;  // When the script was compiled.
+  bool is_listing = false;                // It gives what the catalog itself knows.
+};
+
 struct Scan {
   struct FileColumn {
     ColumnId id;
@@ -52,6 +59,7 @@ struct Scan {
   std::vector<FileColumn> file_columns;
   ExprList file_filters;  // Over the file columns alone.
   ExprPtr enabled;
+  std::optional<TableFacts> table;
 };
 
 struct SingleRow {};
@@ -194,6 +202,7 @@ struct Output {
   Columns path_columns;
   std::vector<std::string> names;  // Of the fields, then of the path columns.
   ExprPtr enabled;
+  bool is_to_catalog = false;  // The path is then a table's name, or empty.
 };
 
 struct Node {
@@ -239,12 +248,22 @@ struct Resource {
   std::string bytes;
 };
 
+// The job takes it when it computes the variable.
+struct CatalogStep {
+  catalog::Step step;
+  uint32_t variable;
+};
+
 struct Plan {
   std::vector<Column> columns;
   std::vector<Variable> variables;  // Each depends only on earlier ones.
   std::vector<Raise> raises;
   std::vector<Node*> outputs;
   std::vector<Resource> resources;
+  std::vector<CatalogStep> steps;
+  // What shaped the plan besides the script.
+  std::vector<std::string> files_read;
+  std::set<catalog::Name> consulted;
   // Set where an IF was decided by the state of a file, so that the same script may compile differently next time.
   bool depends_on_files = false;
   std::deque<Node> nodes;

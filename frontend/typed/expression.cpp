@@ -93,6 +93,7 @@ bool node_can_throw(const Expr& node, const Columns& present) {
     case Op::kElement:
     case Op::kField:
     case Op::kFileFact:
+    case Op::kCatalogStep:
     case Op::kLoop:
     case Op::kThrow: return true;
     default: return false;

@@ -49,11 +49,12 @@ enum class Op : uint8_t {
   kAllocateArray,
   kElement,
   kNewRecord,
-  kField,     // `id` is its index.
-  kFileFact,  // `id` is an rt::FileFact.
-  kBlock,     // Declares `locals`, runs the operands, and has the value of the last. `id` labels it for kBreak.
-  kAssign,    // To a kLocal or kElement; it has no value.
-  kLoop,      // Repeats its operand until a kBreak.
+  kField,        // `id` is its index.
+  kFileFact,     // `id` is an rt::FileFact.
+  kCatalogStep,  // `id` indexes Plan::steps, and the operands are its label.
+  kBlock,        // Declares `locals`, runs the operands, and has the value of the last. `id` labels it for kBreak.
+  kAssign,       // To a kLocal or kElement; it has no value.
+  kLoop,         // Repeats its operand until a kBreak.
   kBreak,
   kReturn,
   kThrow,  // The exception's name is the constant; the operand is the message. Or the operand is a call that throws.

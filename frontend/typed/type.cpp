@@ -106,6 +106,8 @@ bool Type::is_column_type() const {
   return is_scalar() || is_error();
 }
 
+bool Type::holds_struct() const { return is_user_struct() || std::ranges::any_of(arguments, &Type::holds_struct); }
+
 TypeRef Type::or_null() const { return accepts_null() ? this : collection(kNullable, this); }
 
 TypeRef Type::with_arguments(std::vector<TypeRef> others) const {

@@ -81,6 +81,7 @@ struct Type {
   bool is_user_struct() const { return kind == kAnonymous && declaration != nullptr; }
   size_t arity() const { return is_user_struct() ? 0 : arguments.size(); }
   bool is_column_type() const;
+  bool holds_struct() const;
   bool is_error() const { return kind == kError; }
 
   // T for T?; else itself.

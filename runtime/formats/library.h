@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/abi/formats.h"
+#include "runtime/catalog/tables.h"
 #include "runtime/formats/avro/avro.h"
 #include "runtime/formats/json/json.h"
 #include "runtime/formats/parquet/parquet.h"

@@ -120,9 +120,13 @@ void settle(const std::string& home, const File& file) {
 void settle_orphans(const std::string& home) {
   const File folder = lock_journals(home);
   if (!folder.is_open()) return;
+  const bool is_locked = lock(folder, LOCK_EX);
   for (const std::string& name : list_folder(folder.path())) {
     const File file = File::try_open(join_path(folder.path(), name), O_RDWR | O_NOFOLLOW);
-    if (file.is_open() && lock(file, LOCK_EX | LOCK_NB) && file.status().st_nlink != 0) settle(home, file);
+    if (!file.is_open()) continue;
+    // A job holds the folder's lock from its commit point on, so this one is dying, even if it still locks its journal.
+    const bool is_orphan = lock(file, LOCK_EX | LOCK_NB) || (is_locked && Journal(home, file.read_all()).is_committed);
+    if (is_orphan && file.status().st_nlink != 0) settle(home, file);
   }
   rmdir(folder.path().c_str());
 }

@@ -35,6 +35,7 @@ class Commit {
   std::string stage(const std::string& target);
   // Likewise for an object, which messages call `target`.
   Upload& stage(Store& store, std::string key, std::string target, const JobOptions& options);
+  // Renames in the order of the targets' paths.
   void publish();
 
   // For a job that is about to be ended by a signal: removes what was staged, and blocks any later call for ever.

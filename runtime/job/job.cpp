@@ -115,7 +115,7 @@ void Job::run() {
     program_.start(this, &first);
     first.site = 0;
     run_graph();
-    commit_.publish();
+    transaction_ != nullptr ? transaction_->publish() : commit_.publish();
   } catch (...) {
     rethrow_at(first.site);
   }

@@ -29,6 +29,7 @@ class Job {
   const JobOptions& options() const { return options_; }
   const Paths& paths() const { return paths_; }
   Commit& commit() { return commit_; }
+  Transaction* transaction() const { return transaction_; }
   Memory& memory() { return memory_; }
   Rejects& rejects() { return *rejects_; }
   size_t worker_count() const { return workers_.size(); }
@@ -42,6 +43,7 @@ class Job {
     if constexpr (std::is_base_of_v<Source, Kind>) sources_.push_back(&stage);
     if constexpr (std::is_base_of_v<Sink, Kind>) sinks_.push_back(&stage);
     if constexpr (std::is_same_v<Pipeline, Kind>) pipelines_.push_back(&stage);
+    if constexpr (std::is_base_of_v<Transaction, Kind>) transaction_ = &stage;
     return stage;
   }
 
@@ -85,6 +87,7 @@ class Job {
   std::vector<Sink*> sinks_;
   std::vector<Pipeline*> pipelines_;
   Rejects* rejects_ = nullptr;
+  Transaction* transaction_ = nullptr;
   uint64_t tasks_done_ = 0;
   alignas(64) std::atomic<uint64_t> claim_limit_ = 0;
   std::atomic<uint64_t> failed_task_ = UINT64_MAX;

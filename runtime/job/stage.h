@@ -32,6 +32,13 @@ class Stage {
   virtual ~Stage() = default;
 };
 
+// What changes together with the job's files. A job has at most one.
+class Transaction : public Stage {
+ public:
+  // Does what Commit::publish does.
+  virtual void publish() = 0;
+};
+
 class Source : public Stage {
  public:
   explicit Source(Pipeline& pipeline) : pipeline_(pipeline) {}

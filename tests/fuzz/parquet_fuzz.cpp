@@ -48,7 +48,8 @@ void read_column(Input& input, size_t size, const Field& field) try {
   std::vector<Comparison> comparisons;
   if (const std::optional<ScalarType> type = scalar_type_of(*field.type))
     comparisons.push_back({0, Relation::kGreaterEqual, *type, {}});
-  const Contents contents = read_contents(input, size, {&field, 1}, comparisons);
+  const Footer footer = read_footer(input, size);
+  const Contents contents = select_contents(footer, bind_fields({&field, 1}, footer.schema), comparisons);
   GroupReader reader({&field, 1});
   for (const Contents::Group& group : contents.groups) {
     const uint64_t end = std::min(group.row_count, kMostRows);

@@ -7,7 +7,7 @@ set_target_properties(usql_declare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_C
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB_RECURSE library_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/stdlib/*.h
-     ${PROJECT_SOURCE_DIR}/runtime/abi/*.h ${PROJECT_SOURCE_DIR}/runtime/formats/*.h)
+     ${PROJECT_SOURCE_DIR}/runtime/abi/*.h ${PROJECT_SOURCE_DIR}/runtime/formats/*.h ${PROJECT_SOURCE_DIR}/runtime/catalog/tables.h)
 add_custom_command(
   OUTPUT library_table.cpp thunks.cpp library.md
   COMMAND usql_declare generate ${PROJECT_SOURCE_DIR} ${generated}

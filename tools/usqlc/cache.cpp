@@ -68,7 +68,20 @@ void add_compiler_build(Digest& digest) {
   }
 }
 
+// A table's size counts roughly, for it steers the order of joins.
+void add_object(Digest& digest, catalog::Catalog& catalog, const std::vector<std::string>& name) {
+  const catalog::Object object = catalog.find({name[0], name[1], name[2]}).value_or(catalog::Object{});
+  uint64_t rows = 0;
+  for (const catalog::TableFile& file : catalog.files_of(object)) rows += file.row_count;
+  digest.add(object.kind + " " + std::to_string(std::bit_width(rows >> 12) / 2) + " " + object.definition);
+}
+
 }  // namespace
+
+catalog::Catalog& JobCache::catalog() const {
+  if (catalog_ == nullptr) catalog_ = snapshot_.emplace(options_.data_root).open();
+  return *catalog_;
+}
 
 JobCache::JobCache(const Options& options) : options_(options), folder_(cache_folder()) {
   std::error_code ignored;
@@ -92,7 +105,10 @@ std::string JobCache::job_path(std::string_view inputs) const {
   Digest digest;
   digest.add(key_);
   digest.add(inputs);
+  std::vector<std::string> parts;
   for (const auto& [kind, name] : entries_of(inputs)) {
+    if (kind == kObjectInput) parts.push_back(name);
+    if (parts.size() == 3) add_object(digest, catalog(), std::exchange(parts, {}));
     if (kind == kFileInput) digest.add_file(name);
     // `run` passes each parameter to the job again, so a value shapes the code only through a path's placeholders.
     const auto given = options_.parameters.find(name);
@@ -109,6 +125,13 @@ int JobCache::open_job() const {
   if (descriptor >= 0) {
     utimensat(AT_FDCWD, list.c_str(), nullptr, 0);
     futimens(descriptor, nullptr);
+  } else {
+    try {
+      catalog();
+    } catch (const std::runtime_error&) {
+      // The compiler says what is wrong with the catalog, if the script uses it.
+      return -1;
+    }
   }
   return descriptor;
 }
@@ -116,6 +139,10 @@ int JobCache::open_job() const {
 void JobCache::keep(TemporaryFile& job, TemporaryFile& inputs_list) const {
   const std::optional<std::string> inputs = read_whole_file(inputs_list.path());
   if (!is_usable_ || !inputs || inputs->empty()) return;
+  // The compiler saw this snapshot too, unless a job has committed since it was opened.
+  if (inputs->find(std::string{'\0', kObjectInput}) != std::string::npos &&
+      catalog::Snapshot(options_.data_root).open()->generation() != catalog().generation())
+    return;
   const std::string path = job_path(*inputs);
   const auto now = fs::file_time_type::clock::now();
   for (const auto& [kind, name] : entries_of(*inputs)) {

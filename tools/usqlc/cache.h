@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "codegen/link/process.h"
+#include "runtime/catalog/store.h"
 #include "tools/usqlc/options.h"
 
 namespace usql {
@@ -17,6 +18,7 @@ inline constexpr const char* kCompilerPath = "libexec/usqlc-compile";
 // A list of inputs holds entries that each end in a NUL. One starts with its kind, and goes on with a name.
 inline constexpr char kFileInput = 'f';       // A path, at which there need be no file.
 inline constexpr char kParameterInput = 'p';  // A parameter whose value was compiled in.
+inline constexpr char kObjectInput = 'o';     // A part of a name in the catalog. Three in a row make the name.
 
 class JobCache {
  public:
@@ -35,12 +37,15 @@ class JobCache {
  private:
   std::string job_path(std::string_view inputs) const;
   void evict() const;
+  catalog::Catalog& catalog() const;
 
   const Options& options_;
   std::filesystem::file_time_type started_ = std::filesystem::file_time_type::clock::now();
   std::filesystem::path folder_;
   bool is_usable_ = false;
   std::string key_;
+  mutable std::optional<catalog::Snapshot> snapshot_;
+  mutable std::unique_ptr<catalog::Catalog> catalog_;
 };
 
 }  // namespace usql

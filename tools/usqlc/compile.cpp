@@ -1,4 +1,5 @@
 // The compiler: `usqlc build`, `check` and `explain`, as a list of passes.
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 #include <pthread.h>
 
@@ -14,6 +15,7 @@
 #include "frontend/plan/optimize.h"
 #include "frontend/syntax/parse.h"
 #include "runtime/job/errors.h"
+#include "tools/usqlc/assemblies.h"
 #include "tools/usqlc/cache.h"
 
 namespace usql {
@@ -45,6 +47,7 @@ class Compilation {
 
   // Each pass returns whether the next may run.
   bool run() {
+    const auto cleanup = llvm::make_scope_exit([this] { assemblies_.remove_files(); });
     check_flags();
     if (!parse()) return false;
     if (options_.syntax_only) return true;
@@ -79,7 +82,11 @@ class Compilation {
   bool plan() {
     library_.add(cxx::library_declarations());
     library_.add(code_behind_.declarations());
-    plan_ = check::check_script(script_, library_, options_.parameters, evaluator_, diagnostics_);
+    const check::Host host{sources_, options_.parameters, options_.database,
+                           std::bind_front(&Assemblies::add, &assemblies_)};
+    if (options_.database != catalog::kDefaultDatabase && !evaluator_.open_catalog()->find({options_.database}))
+      throw UsageError("--database: the catalog has no database '" + options_.database + "'");
+    plan_ = check::check_script(script_, library_, host, evaluator_, diagnostics_);
     if (diagnostics_.has_errors()) return false;
     check_parameters();
     plan::optimize(*plan_, evaluator_, !options_.no_optimize);
@@ -147,8 +154,7 @@ class Compilation {
   std::vector<std::string> input_files() const {
     std::vector<std::string> paths = code_behind_.included_files();
     paths.insert(paths.end(), {options_.script, options_.script + ".cpp"});
-    for (const plan::Resource& resource : plan_ ? plan_->resources : std::vector<plan::Resource>{})
-      paths.push_back(resource.path);
+    if (plan_) paths.insert(paths.end(), plan_->files_read.begin(), plan_->files_read.end());
     std::ranges::copy(library_candidates(options_.libraries), std::back_inserter(paths));
     return paths;
   }
@@ -159,6 +165,9 @@ class Compilation {
     std::string list;
     for (const std::string& path : input_files()) list += kFileInput + path + '\0';
     for (const auto& [name, value] : options_.parameters) list += kParameterInput + name + '\0';
+    for (const catalog::Name& name : plan_->consulted) {
+      for (const std::string& part : {name.database, name.schema, name.object}) list += kObjectInput + part + '\0';
+    }
     TemporaryFile file(options_.inputs_list);
     file.write(list);
     file.rename_to(options_.inputs_list);
@@ -170,6 +179,7 @@ class Compilation {
   ast::Script script_;
   CodeBehind code_behind_;
   Library library_;
+  Assemblies assemblies_{code_behind_, library_};
   codegen::Evaluator evaluator_{library_, options_.data_root};
   std::unique_ptr<plan::Plan> plan_;
 };

@@ -3,6 +3,7 @@
 
 #include "codegen/link/installation.h"
 #include "tools/usqlc/cache.h"
+#include "tools/usqlc/catalog_command.h"
 
 namespace usql {
 namespace {
@@ -41,6 +42,8 @@ int main(int argc, char** argv) {
   using namespace usql;
   return with_options(argc, argv, [&](const Options& options) {
     if (options.command == Options::Command::kRun) return run(options);
+    if (options.command == Options::Command::kCatalogList) return list_catalog(options);
+    if (options.command == Options::Command::kCatalogShow) return show_catalog_object(options);
     const std::string compiler = installed_path(kCompilerPath);
     const int descriptor = open(compiler.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "cannot run " + compiler);

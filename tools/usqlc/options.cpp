@@ -6,6 +6,8 @@
 #include <CLI/Formatter.hpp>
 #include <optional>
 
+#include "runtime/job/errors.h"
+
 namespace usql {
 namespace {
 
@@ -14,11 +16,30 @@ void add_repeated(CLI::App& command, const char* flag, const char* value_name, s
   command.add_option(flag, values, help)->type_name(value_name)->allow_extra_args(false)->take_all();
 }
 
+void add_catalog_flags(CLI::App& command, Options& options) {
+  command
+      .add_option("--data-root", options.data_root,
+                  "What / means, and where the catalog is; default: the current folder")
+      ->type_name("DIR");
+  command.add_option("--database", options.database, "The database that names start in; default: master")
+      ->type_name("NAME");
+}
+
+// Gives `list` and `show`.
+std::array<CLI::App*, 2> add_catalog_commands(CLI::App& app, Options& options) {
+  CLI::App* catalog = app.add_subcommand("catalog", "Say what the catalog holds")->require_subcommand(1);
+  CLI::App* list = catalog->add_subcommand("list", "List every object");
+  CLI::App* show = catalog->add_subcommand("show", "Print an object's definition");
+  for (CLI::App* command : {list, show}) add_catalog_flags(*command, options);
+  show->add_option("NAME", options.object_name, "As a script would write it")->type_name("")->required();
+  show->add_flag("--files", options.lists_files, "Print only the paths of a table's Parquet files");
+  return {list, show};
+}
+
 void add_build_flags(CLI::App& command, Options& options, std::vector<std::string>& parameters) {
   command.option_defaults()->take_last();
   command.add_option("SCRIPT", options.script, "The script; SCRIPT.cpp beside it is its code-behind")->type_name("");
-  command.add_option("--data-root", options.data_root, "What / means in the script; default: the current folder")
-      ->type_name("DIR");
+  add_catalog_flags(command, options);
   add_repeated(command, "--param", "NAME=VALUE", parameters, "Sets DECLARE EXTERNAL @NAME; for build, its default");
   add_repeated(command, "--code", "FILE.cpp", options.code, "More C++ code-behind");
   add_repeated(command, "-I", "DIR", options.include_folders, "A folder of headers for the code-behind");
@@ -48,6 +69,7 @@ std::optional<Options> parse(int argc, char** argv) {
   build->add_flag("--emit-llvm", options.emit_llvm, "Write the optimised IR instead; -o - prints it");
   build->add_option("--inputs-list", options.inputs_list)->group("");
   check->add_flag("--syntax-only", options.syntax_only, "Stop after parsing");
+  const auto [list, show] = add_catalog_commands(app, options);
   run->allow_extras()->set_help_flag();
   const CLI::Option* job_help =
       run->add_flag("-h,--help")->description("This text, or after SCRIPT, the job's flags and parameters");
@@ -60,8 +82,12 @@ std::optional<Options> parse(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
   }
+  if (list->parsed() || show->parsed()) {
+    options.command = list->parsed() ? Options::Command::kCatalogList : Options::Command::kCatalogShow;
+    return options;
+  }
   const auto* chosen = std::ranges::find_if(commands, [](const CLI::App* command) { return command->parsed(); });
-  if (chosen == commands.end()) throw UsageError("give a command: run, build, check or explain");
+  if (chosen == commands.end()) throw UsageError("give a command: run, build, check, explain or catalog");
   options.command = static_cast<Options::Command>(chosen - commands.begin());
   if (*job_help && options.script.empty()) {
     std::cout << app.help();
@@ -85,8 +111,8 @@ std::optional<Options> parse(int argc, char** argv) {
 }  // namespace
 
 std::vector<std::string> Options::build_arguments() const {
-  std::vector<std::string> words{script.starts_with('-') ? "./" + script : script, "--data-root", data_root, "--cpu",
-                                 cpu};
+  std::vector<std::string> words{
+      script.starts_with('-') ? "./" + script : script, "--data-root", data_root, "--database", database, "--cpu", cpu};
   const auto add = [&](const char* flag, const std::vector<std::string>& values) {
     for (const std::string& value : values) words.insert(words.end(), {flag, value});
   };
@@ -112,6 +138,9 @@ int with_options(int argc, char** argv, const std::function<int(const Options&)>
   } catch (const UsageError& error) {
     std::cerr << "usqlc: error: " << error.what() << "\nTry 'usqlc --help'.\n";
     return kWrongUsage;
+  } catch (const rt::JobError& error) {
+    std::cerr << error.what() << "\n";
+    return kScriptAtFault;
   } catch (const std::exception& error) {
     std::cerr << "usqlc: error: " << error.what() << "\n";
     return kScriptAtFault;

@@ -17,12 +17,13 @@ struct UsageError : std::runtime_error {
 };
 
 struct Options {
-  enum class Command : uint8_t { kRun, kBuild, kCheck, kExplain };
+  enum class Command : uint8_t { kRun, kBuild, kCheck, kExplain, kCatalogList, kCatalogShow };
 
   Command command = Command::kRun;
   std::string script;
   std::string output;
   std::string data_root = ".";
+  std::string database = "master";
   std::string cpu;
   std::vector<std::string> code;
   std::vector<std::string> include_folders;
@@ -32,6 +33,8 @@ struct Options {
   bool emit_llvm = false;
   bool sanitize = false;
   bool no_optimize = false;
+  std::string object_name;  // Of `catalog`.
+  bool lists_files = false;
   std::string inputs_list;                 // Where `build` tells the cache what the job depends on.
   std::vector<std::string> job_arguments;  // Of `run`.
 

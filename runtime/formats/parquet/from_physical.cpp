@@ -122,6 +122,26 @@ FromPhysical from_bytes(const Element& from, ScalarType to) {
                                                                                           : nullptr;
 }
 
+Decimal from_exact_decimal(String bytes, const Leaf&) {
+  const auto word = load<Int128>(bytes.data);
+  const auto scale = static_cast<uint8_t>(word);
+  if (scale > kMaxDecimalScale || wide_magnitude(word >> 8) >> 96 != 0) damaged("a decimal is out of range");
+  return pack_decimal(word >> 8, scale);
+}
+
+DateTime from_exact_date_time(DateTime value, const Leaf&) {
+  if (value.ticks() > kMaxTicks) damaged("a date is out of range");
+  return value;
+}
+
+// Null where the leaves of an exact twin are like any other's.
+FromPhysical exact_conversion(const Element& from, ScalarType to) {
+  if (to == ScalarType::kDecimal && from.width() == sizeof(Int128)) return each<String, from_exact_decimal>;
+  if (to == ScalarType::kDateTime && from.physical == Physical::kInt64) return each<DateTime, from_exact_date_time>;
+  return to == ScalarType::kString && from.physical == Physical::kByteArray ? each<String, cast<String, String>>
+                                                                            : nullptr;
+}
+
 FromPhysical conversion(const Element& from, ScalarType to) {
   if (from.meaning == kAlwaysNull) {
     return [](const Leaf&, const char*, size_t count, char*) {
@@ -195,13 +215,22 @@ FromPhysical find_conversion(const Leaf& leaf) {
   constexpr uint32_t kLargestScale = 76;
   if (leaf.element.meaning == kDecimal && leaf.element.scale > kLargestScale)
     damaged("a decimal has an impossible scale");
-  const FromPhysical found = conversion(leaf.element, leaf.scalar);
+  FromPhysical found = leaf.is_exact ? exact_conversion(leaf.element, leaf.scalar) : nullptr;
+  if (found == nullptr) found = conversion(leaf.element, leaf.scalar);
   if (found == nullptr) refuse_type(leaf.name, leaf.element, *leaf.type);
   return found;
 }
 
 bool may_satisfy(const Leaf& leaf, const Chunk& chunk, const Comparison& comparison) {
   if (chunk.null_count == chunk.entry_count && leaf.levels.definition != 0) return !can_be_null(*leaf.type);
+  // An exact twin's bounds are in the order of its values only for strings, and for dates that are all of one Kind.
+  const auto kind = [](const std::optional<std::string>& bound) {
+    return bound && !bound->empty() ? bound->back() & 0xC0 : 0;
+  };
+  if (leaf.is_exact && (leaf.scalar == ScalarType::kDecimal ||
+                        (leaf.scalar == ScalarType::kDateTime && kind(chunk.min) != kind(chunk.max)))) {
+    return true;
+  }
   const std::partial_ordering min = compare_bound(leaf, chunk.min, comparison);
   const std::partial_ordering max = compare_bound(leaf, chunk.max, comparison);
   switch (comparison.relation) {

@@ -1,4 +1,6 @@
 // The sink behind Outputters.Parquet, and its parameters.
+#include <unordered_map>
+
 #include "runtime/formats/parquet/parquet.h"
 #include "runtime/formats/parquet/writer.h"
 #include "runtime/io/compression.h"
@@ -23,20 +25,78 @@ uint64_t limit(std::string_view name, Nullable<int32_t> given, int32_t otherwise
   return static_cast<uint64_t>(given.has_value ? given.value : otherwise);
 }
 
+class OutputFile final : public OpenFile {
+ public:
+  OutputFile(const Design& design, Destination& files, NamedFile* name)
+      : OpenFile(design), files_(files), name_(name) {}
+
+ private:
+  void write(Piece& bytes) override {
+    bytes.segments = {{0, name_}};
+    files_.write(bytes);
+  }
+
+  Destination& files_;
+  NamedFile* name_;
+};
+
+// Takes the pieces that Splitters fill.
+class ParquetFiles final : public Destination {
+ public:
+  ParquetFiles(Job& job, const OutputFiles& files, Design its_design)
+      : design(std::move(its_design)),
+        groups(job, files.site, files.column_count == 0),
+        files_(open_destination(job, files, {}, std::string(kMagic))),
+        open_limit_(job.options().memory / 32) {
+    // One file is written even if no row comes.
+    if (files.column_count == 0) file_named(nullptr);
+  }
+
+  NamedFile* route(Worker& worker, const Slot* values) override { return files_->route(worker, values); }
+
+  void write(const Piece& piece) override {
+    auto segment = piece.segments.begin();
+    NamedFile* name = nullptr;
+    for (ByteReader bytes(piece.view()); bytes.left() != 0;) {
+      if (segment != piece.segments.end() && segment->begin == piece.size - bytes.left()) name = segment++->file;
+      std::vector<Stripe> stripes = take_stripes(design, bytes);
+      groups.append(file_named(name), stripes);
+    }
+    if (groups.open_size() <= open_limit_) return;
+    for (auto& [unused, file] : open_) groups.seal(file);
+  }
+
+  void finish() override {
+    for (auto& [unused, file] : open_) groups.end(file);
+    groups.finish();
+    open_.clear();
+    files_->finish();
+  }
+
+  const Design design;
+  GroupWriter groups;
+
+ private:
+  OutputFile& file_named(NamedFile* name) { return open_.try_emplace(name, design, *files_, name).first->second; }
+
+  std::unique_ptr<Destination> files_;
+  std::unordered_map<NamedFile*, OutputFile> open_;
+  uint64_t open_limit_;
+};
+
 class Output final : public ColumnOutput {
  public:
   Output(Job& job, const OutputRequest& request, Design design)
-      : ColumnOutput(job, request, std::make_unique<GroupWriter>(job, request.files, std::move(design))) {
-    for (size_t index = 0; index < job.worker_count(); ++index) splitters_.emplace_back(groups().design());
-  }
+      : ColumnOutput(job, request, std::make_unique<ParquetFiles>(job, request.files, std::move(design))),
+        splitters_(job.worker_count()) {}
 
  private:
-  GroupWriter& groups() const { return static_cast<GroupWriter&>(destination()); }
+  ParquetFiles& files() const { return static_cast<ParquetFiles&>(destination()); }
 
   void encode(Worker& worker, const ColumnBatch& batch, Piece& piece) override {
-    splitters_[worker.index].split(batch, piece);
+    splitters_[worker.index].split(files().design, batch, piece);
   }
-  void after_piece(Worker& worker) override { groups().encode_sealed(worker); }
+  void after_piece(Worker& worker) override { files().groups.encode_sealed(worker); }
 
   std::vector<Splitter> splitters_;
 };
@@ -50,10 +110,11 @@ class ParquetOutputter final : public Outputter {
     if (compression_of(request.files.path.view()) != Compression::kNone)
       fail(
           "a Parquet file cannot be compressed as a whole; give its columns a codec, as in columnOptions : \"0~gzip\"");
-    Design design({request.fields, request.field_count}, column_options_.view());
-    design.group_rows = limit("rowGroupRows", rows_, megabytes_.has_value ? kDefaultRows : kUsualRows, kMostRows);
-    design.group_size =
-        limit("rowGroupSize", megabytes_, rows_.has_value ? kDefaultMegabytes : kUsualMegabytes, kMostMegabytes) << 20;
+    const std::span fields(request.fields, request.field_count);
+    Design design(
+        fields, parse_column_options(column_options_.view(), fields),
+        limit("rowGroupRows", rows_, megabytes_.has_value ? kDefaultRows : kUsualRows, kMostRows),
+        limit("rowGroupSize", megabytes_, rows_.has_value ? kDefaultMegabytes : kUsualMegabytes, kMostMegabytes) << 20);
     return job.add<Output>(job, request, std::move(design));
   }
 

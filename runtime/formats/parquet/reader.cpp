@@ -1,6 +1,8 @@
 // Flat columns go straight from their pages to the batch. Arrays and maps are put together from their leaves' levels.
 #include "runtime/formats/parquet/reader.h"
 
+#include <numeric>
+
 #include "stdlib/collections/sql_types.h"
 
 namespace usql::rt::parquet {
@@ -13,10 +15,8 @@ constexpr double kBatchWeight = 1 << 20;
 
 }  // namespace
 
-Contents read_contents(Input& input, uint64_t file_size, std::span<const Field> fields,
-                       std::span<const Comparison> comparisons) {
-  const Footer footer = read_footer(input, file_size);
-  Contents contents{bind_fields(fields, footer.schema)};
+Contents select_contents(const Footer& footer, Layout its_layout, std::span<const Comparison> comparisons) {
+  Contents contents{std::move(its_layout)};
   const Layout& layout = contents.layout;
   for (const Leaf& leaf : layout.leaves) find_conversion(leaf);
   uint64_t next_row = 0;
@@ -37,7 +37,12 @@ Contents read_contents(Input& input, uint64_t file_size, std::span<const Field> 
 
 void GroupReader::start(Input& input, const Layout& layout, const Contents::Group& group) {
   layout_ = &layout;
+  first_row_ = group.first_row;
   row_count_ = group.row_count;
+  for (size_t field = 0; field < fields_.size(); ++field) {
+    if (fields_[field].is_used != 0 && !layout.fields[field])
+      std::memset(arrays_.columns()[field], 0, kBatchRows * fields_[field].type->size);
+  }
   position_ = 0;
   double weight = 1;
   for (size_t leaf = 0; leaf < layout.leaves.size(); ++leaf) {
@@ -78,6 +83,10 @@ void GroupReader::skip_to(uint64_t row) {
 
 ColumnBatch GroupReader::read(uint64_t end) {
   const size_t rows = std::min(batch_rows_, end - position_);
+  if (const std::optional<size_t> field = layout_->numbered_field) {
+    auto* numbers = reinterpret_cast<uint64_t*>(arrays_.columns()[*field]);
+    std::iota(numbers, numbers + rows, layout_->first_number + first_row_ + position_);
+  }
   position_ += rows;
   arena_.release(empty_);
   for_each_field([&](const Shape& shape, char* out) {

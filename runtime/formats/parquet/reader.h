@@ -19,13 +19,12 @@ struct Contents {
   std::vector<Group> groups;  // Those that may have a wanted row.
 };
 
-Contents read_contents(Input& input, uint64_t file_size, std::span<const Field> fields,
-                       std::span<const Comparison> comparisons);
+Contents select_contents(const Footer& footer, Layout layout, std::span<const Comparison> comparisons);
 
 // One worker's. After it has thrown, it can only start again.
 class GroupReader {
  public:
-  explicit GroupReader(std::span<const Field> fields) : arrays_(fields) {}
+  explicit GroupReader(std::span<const Field> fields) : fields_(fields), arrays_(fields) {}
 
   // The arguments outlast the reading.
   void start(Input& input, const Layout& layout, const Contents::Group& group);
@@ -48,9 +47,11 @@ class GroupReader {
   void read_field(const Shape& shape, size_t rows, char* out);
   void assemble(const Shape& shape, char* out);
 
+  std::span<const Field> fields_;
   ColumnArrays arrays_;
   const Layout* layout_ = nullptr;
   std::deque<Lane> lanes_;
+  uint64_t first_row_ = 0;
   uint64_t row_count_ = 0;
   uint64_t position_ = 0;
   uint64_t batch_rows_ = 0;

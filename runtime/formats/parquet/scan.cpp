@@ -1,8 +1,5 @@
-// The source behind Extractors.Parquet.
-//
-// All footers are read first, in parallel. A task is then a row group, or a slice of a large one. A worker that takes
-// a later slice of the group that it has open goes on from where it stopped, and passes over other workers' pages
-// unread.
+#include "runtime/formats/parquet/scan.h"
+
 #include "runtime/formats/parquet/parquet.h"
 #include "runtime/formats/parquet/reader.h"
 #include "runtime/job/job.h"
@@ -65,62 +62,57 @@ class SliceReader final : public RowOrigins {
   ColumnBatch batch_{};
 };
 
-class Scan final : public Source {
- public:
-  Scan(Job& job, const ScanRequest& request, Pipeline& pipeline)
-      : Source(pipeline),
-        job_(job),
-        files_(find_input_files(job, request.files)),
-        fields_(request.fields, request.fields + request.field_count),
-        comparisons_(request.comparisons, request.comparisons + request.comparison_count) {
-    for (const InputFile& file : files_) size_ += file.size * kCompressionRatio;
-  }
-
-  uint64_t size() const override { return size_; }
-
-  void run() override {
-    std::vector<Contents> contents(files_.size());
-    job_.run_tasks(files_.size(), [&](Worker&, uint64_t index) {
-      const InputFile& file = files_[index];
-      contents[index] =
-          naming(file, [&] { return read_contents(*open_plain_input(file), file.size, fields_, comparisons_); });
-    });
-
-    // With the usual morsel size, the row groups of DuckDB, and our own, are one slice each.
-    const uint64_t most_rows = (job_.options().morsel_size + 1) / 2;
-    std::vector<Share> shares;
-    uint64_t task_count = 0;
-    for (size_t index = 0; index < files_.size(); ++index) {
-      for (const Contents::Group& group : contents[index].groups) {
-        shares.push_back({task_count, most_rows, &files_[index], &contents[index].layout, &group});
-        task_count += (group.row_count + most_rows - 1) / most_rows;
-      }
-    }
-    std::vector<std::unique_ptr<SliceReader>> readers(job_.worker_count());
-    job_.run_phase(pipeline(), task_count, [&](Worker& worker, uint64_t task) {
-      std::unique_ptr<SliceReader>& reader = readers[worker.index];
-      if (reader == nullptr) reader = std::make_unique<SliceReader>(fields_);
-      const Share& share = *std::prev(std::ranges::upper_bound(shares, task, {}, &Share::first_task));
-      reader->read(worker, pipeline(), share, task - share.first_task);
-    });
-    files_ = {};
-  }
-
- private:
-  Job& job_;
-  std::vector<InputFile> files_;
-  std::vector<Field> fields_;
-  std::vector<Comparison> comparisons_;
-  uint64_t size_ = 0;
-};
-
 struct ParquetExtractor final : Extractor {
   void add_scan(Job& job, const ScanRequest& request, Pipeline& pipeline) const override {
-    job.add<Scan>(job, request, pipeline);
+    Scan& scan = job.add<Scan>(job, request, pipeline);
+    for (InputFile& file : find_input_files(job, request.files)) scan.add_file(std::move(file));
   }
 };
 
 }  // namespace
+
+Scan::Scan(Job& job, const ScanRequest& request, Pipeline& pipeline)
+    : Source(pipeline),
+      job_(job),
+      fields_(request.fields, request.fields + request.field_count),
+      comparisons_(request.comparisons, request.comparisons + request.comparison_count) {}
+
+void Scan::add_file(InputFile file) {
+  size_ += file.size * kCompressionRatio;
+  files_.push_back(std::move(file));
+}
+
+void Scan::run() {
+  std::vector<Contents> contents(files_.size());
+  job_.run_tasks(files_.size(), [&](Worker&, uint64_t index) {
+    const InputFile& file = files_[index];
+    if (!wants(index)) return;
+    contents[index] = naming(file, [&] {
+      const Footer footer = read_footer(*open_plain_input(file), file.size);
+      return select_contents(footer, bind(index, fields_, footer.schema), comparisons_);
+    });
+  });
+
+  // With the usual morsel size, the row groups of DuckDB, and our own, are one slice each.
+  const uint64_t most_rows = (job_.options().morsel_size + 1) / 2;
+  std::vector<Share> shares;
+  uint64_t task_count = 0;
+  for (size_t index = 0; index < files_.size(); ++index) {
+    for (const Contents::Group& group : contents[index].groups) {
+      shares.push_back({task_count, most_rows, &files_[index], &contents[index].layout, &group});
+      task_count += (group.row_count + most_rows - 1) / most_rows;
+    }
+  }
+  std::vector<std::unique_ptr<SliceReader>> readers(job_.worker_count());
+  job_.run_phase(pipeline(), task_count, [&](Worker& worker, uint64_t task) {
+    std::unique_ptr<SliceReader>& reader = readers[worker.index];
+    if (reader == nullptr) reader = std::make_unique<SliceReader>(fields_);
+    const Share& share = *std::prev(std::ranges::upper_bound(shares, task, {}, &Share::first_task));
+    reader->read(worker, pipeline(), share, task - share.first_task);
+  });
+  files_ = {};
+}
+
 }  // namespace parquet
 
 Extractor* ParquetExtractors::Parquet(Arena& arena) { return arena.make<parquet::ParquetExtractor>(); }

@@ -34,6 +34,19 @@ class Binder {
     return std::move(layout_);
   }
 
+  Layout bind_table(std::span<const Field> fields, std::span<const std::string> forgotten) {
+    for (const Field& field : fields) {
+      field_ = &field;
+      auto column = columns_.find(concat(field.name, kExactSuffix));
+      is_exact_ = column != columns_.end();
+      if (!is_exact_) column = columns_.find(field.name);
+      const bool is_read =
+          field.is_used != 0 && column != columns_.end() && std::ranges::count(forgotten, field.name) == 0;
+      layout_.fields.push_back(is_read ? std::optional(bind(column->second, *field.type, {})) : std::nullopt);
+    }
+    return std::move(layout_);
+  }
+
  private:
   std::string column_names() const {
     std::string names;
@@ -60,7 +73,7 @@ class Binder {
       fail("column '", field_->name, "' is nested more than ", kDeepestNesting, " deep");
     if (const std::optional<ScalarType> scalar = scalar_type_of(type)) {
       if (element.physical == Physical::kGroup) refuse(index, type);
-      layout_.leaves.push_back({field_->name, &type, *scalar, element, levels, chunks_[index]});
+      layout_.leaves.push_back({field_->name, &type, *scalar, element, levels, chunks_[index], is_exact_});
       return {&type, levels, layout_.leaves.size() - 1, layout_.leaves.size()};
     }
     const bool is_map = type.shape == TypeShape::kMap;
@@ -86,6 +99,7 @@ class Binder {
   std::vector<size_t> chunks_;  // For each element, how many leaves come before it.
   std::unordered_multimap<std::string_view, size_t> columns_;
   const Field* field_ = nullptr;
+  bool is_exact_ = false;
   Layout layout_;
 };
 
@@ -97,6 +111,11 @@ void refuse_type(const char* name, const Element& element, const TypeInfo& type)
 
 Layout bind_fields(std::span<const Field> fields, const std::vector<Element>& schema) {
   return Binder(schema).bind(fields);
+}
+
+Layout bind_table_fields(std::span<const Field> fields, const std::vector<Element>& schema,
+                         std::span<const std::string> forgotten) {
+  return Binder(schema).bind_table(fields, forgotten);
 }
 
 }  // namespace usql::rt::parquet

@@ -16,6 +16,10 @@ inline constexpr uint32_t kDeepestNesting = 32;
 // The most entries that one leaf may have in the rows of one batch.
 inline constexpr size_t kMostEntries = size_t{1} << 24;
 
+// Where Parquet's own types would lose something of a table's column, the file has a second column, named with this
+// suffix, whose leaves hold the values' bits.
+inline constexpr std::string_view kExactSuffix = "$exact";
+
 struct Levels {
   uint32_t definition = 0;
   uint32_t repetition = 0;
@@ -30,8 +34,9 @@ struct Leaf {
   const TypeInfo* type;  // Of its values in the script.
   ScalarType scalar;
   Element element;
-  Levels levels;  // The highest.
-  size_t chunk;   // Its place among all the leaves of the file.
+  Levels levels;          // The highest.
+  size_t chunk;           // Its place among all the leaves of the file.
+  bool is_exact = false;  // It is part of an exact twin.
 };
 
 // A scalar; or an array or map, with a part for its elements or for its keys and its values.
@@ -47,13 +52,19 @@ struct Shape {
 };
 
 struct Layout {
-  std::vector<std::optional<Shape>> fields;  // Nothing for one that is not used.
+  std::vector<std::optional<Shape>> fields;  // Nothing for one that is not used, or has its default value.
   std::vector<Leaf> leaves;
+  // A long that counts the file's rows.
+  std::optional<size_t> numbered_field;
+  uint64_t first_number = 0;
 };
 
 [[noreturn]] void refuse_type(const char* name, const Element& element, const TypeInfo& type);
 
 // Matches the fields with a file's columns by name. Throws for one that is missing or has another shape.
 Layout bind_fields(std::span<const Field> fields, const std::vector<Element>& schema);
+// Takes a column's exact twin where there is one. A field that the file lacks, or that is `forgotten`, has no shape.
+Layout bind_table_fields(std::span<const Field> fields, const std::vector<Element>& schema,
+                         std::span<const std::string> forgotten);
 
 }  // namespace usql::rt::parquet

@@ -44,6 +44,7 @@ class OptionParser {
       options.codec = *codec;
     }
     if (!rest_.empty()) refuse(kSyntax);
+    if (options.precision || options.scale || options.unit) options.fidelity = Fidelity::kRound;
     const uint32_t precision = options.precision.value_or(kLargestPrecision);
     if (precision == 0 || precision > kLargestPrecision || options.scale.value_or(0) > precision)
       refuse("a precision is 1 to 28, and a scale is at most the precision");
@@ -98,6 +99,12 @@ void set_type(ScalarType type, const ColumnOptions& options, Element& element) {
       {kByteArray, kText}, {kByteArray, kNone}};
   std::tie(element.physical, element.meaning) = kTypes[static_cast<size_t>(type)];
   if (type == ScalarType::kGuid) element.length = sizeof(Guid);
+  if (options.fidelity == Fidelity::kExact &&
+      (type == ScalarType::kDecimal || type == ScalarType::kDateTime || type == ScalarType::kString)) {
+    element.meaning = kNone;
+    element.length = sizeof(Int128);
+    return;
+  }
   if (type == ScalarType::kDateTime) element.meaning = options.unit.value_or(kMicros);
   if (element.meaning == kDate) element.physical = kInt32;
   if (type != ScalarType::kDecimal) return;
@@ -124,8 +131,8 @@ void add_elements(std::string name, const TypeInfo& type, bool is_optional, cons
 
 class PlainWriter {
  public:
-  PlainWriter(const Leaf& leaf, size_t field, bool may_round, const char* values, size_t count, ByteWriter& out)
-      : leaf_(leaf), field_(field), may_round_(may_round), values_(values), count_(count), out_(out) {}
+  PlainWriter(const Leaf& leaf, size_t field, Fidelity fidelity, const char* values, size_t count, ByteWriter& out)
+      : leaf_(leaf), field_(field), fidelity_(fidelity), values_(values), count_(count), out_(out) {}
 
   void write() {
     switch (leaf_.scalar) {
@@ -190,7 +197,7 @@ class PlainWriter {
     Decimal kept = value;
     if (scale_of(value) > element.scale) [[unlikely]] {
       kept = round_decimal(value, element.scale, Rounding::kHalfEven);
-      if (!may_round_ && compare(kept, value) != 0) refuse(value, "decimals");
+      if (fidelity_ == Fidelity::kRefuse && compare(kept, value) != 0) refuse(value, "decimals");
     }
     const uint32_t steps = element.scale - scale_of(kept);
     if (wide_magnitude(mantissa_of(kept)) >= kWidePowersOfTen[element.precision - steps]) [[unlikely]]
@@ -199,6 +206,8 @@ class PlainWriter {
   }
 
   void decimals() {
+    if (fidelity_ == Fidelity::kExact)
+      return each<Decimal>([](Decimal value) { return mantissa_of(value) * 256 + scale_of(value); });
     if (!leaf_.element.is_bytes()) {
       return each<Decimal>([this, scale = leaf_.element.scale,
                             limit = kPowersOfTen[leaf_.element.precision]](Decimal value) {
@@ -213,7 +222,7 @@ class PlainWriter {
   template <int64_t kTicksPerUnit>
   void since_epoch() {
     each<DateTime>([this](DateTime value) {
-      if (value.ticks() % kTicksPerUnit != 0 && !may_round_) [[unlikely]] {
+      if (value.ticks() % kTicksPerUnit != 0 && fidelity_ == Fidelity::kRefuse) [[unlikely]] {
         fail("column '", leaf_.name, "' has a time that is finer than a microsecond; cut it with columnOptions : \"",
              field_, ":micro\", or keep it with \"", field_, ":nano\"");
       }
@@ -222,6 +231,7 @@ class PlainWriter {
   }
 
   void dates() {
+    if (fidelity_ == Fidelity::kExact) return numbers<uint64_t, uint64_t>();
     if (leaf_.element.meaning == Meaning::kDate) return since_epoch<kTicksPerDay>();
     if (leaf_.element.meaning == Meaning::kMillis) return since_epoch<kTicksPerMillisecond>();
     if (leaf_.element.meaning == Meaning::kMicros) return since_epoch<10>();
@@ -246,16 +256,25 @@ class PlainWriter {
     }
     out_.commit(next);
     // The script's strings are UTF-8 but for halves of surrogate pairs, which start with this byte.
-    if (leaf_.scalar != ScalarType::kString || std::memchr(start, '\xED', next - start) == nullptr) return;
-    for (const String value : values) {
-      if (!value.is_null() && !is_ascii(value) && valid_utf8_prefix(value.view()) != value.size)
-        fail("column '", leaf_.name, "' has a string with half of a surrogate pair, as Substring can leave");
+    if (leaf_.element.meaning == Meaning::kText && std::memchr(start, '\xED', next - start) != nullptr)
+      mend_halves(start, next);
+  }
+
+  void mend_halves(char* next, const char* end) const {
+    constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
+    while (next != end) {
+      const char* const stop = next + sizeof(uint32_t) + load<uint32_t>(next);
+      for (next += sizeof(uint32_t); (next += valid_utf8_prefix({next, stop})) != stop;) {
+        if (fidelity_ != Fidelity::kNearest)
+          fail("column '", leaf_.name, "' has a string with half of a surrogate pair, as Substring can leave");
+        next += kReplacement.copy(next, stop - next);
+      }
     }
   }
 
   const Leaf& leaf_;
   size_t field_;
-  bool may_round_;
+  Fidelity fidelity_;
   const char* values_;
   size_t count_;
   ByteWriter& out_;
@@ -280,8 +299,9 @@ std::vector<Element> make_schema(std::span<const Field> fields, std::span<const 
   return schema;
 }
 
-void append_plain(const Leaf& leaf, size_t field, bool may_round, const char* values, size_t count, ByteWriter& out) {
-  PlainWriter(leaf, field, may_round, values, count, out).write();
+void append_plain(const Leaf& leaf, size_t field, Fidelity fidelity, const char* values, size_t count,
+                  ByteWriter& out) {
+  PlainWriter(leaf, field, fidelity, values, count, out).write();
 }
 
 }  // namespace usql::rt::parquet

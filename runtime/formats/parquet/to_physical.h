@@ -5,14 +5,23 @@
 
 namespace usql::rt::parquet {
 
+// What becomes of a value that its Parquet type cannot hold.
+enum class Fidelity : uint8_t {
+  kRefuse,
+  kRound,    // Decimals and times are rounded.
+  kNearest,  // And half a surrogate pair becomes U+FFFD.
+  kExact,    // The types are those of an exact twin.
+};
+
 // What `columnOptions` says of one column.
 struct ColumnOptions {
   Codec codec = Codec::kNone;
   std::optional<uint32_t> precision;
   std::optional<uint32_t> scale;
   std::optional<Meaning> unit;
+  Fidelity fidelity = Fidelity::kRefuse;
 
-  bool may_round() const { return precision || scale || unit; }
+  bool operator==(const ColumnOptions&) const = default;
 };
 
 // One for each field. Throws for text that is malformed or does not suit a column.
@@ -22,6 +31,6 @@ std::vector<Element> make_schema(std::span<const Field> fields, std::span<const 
 
 // Appends those of `count` values of the leaf's type that are not null; a boolean takes a byte. `field` is for
 // messages.
-void append_plain(const Leaf& leaf, size_t field, bool may_round, const char* values, size_t count, ByteWriter& out);
+void append_plain(const Leaf& leaf, size_t field, Fidelity fidelity, const char* values, size_t count, ByteWriter& out);
 
 }  // namespace usql::rt::parquet

@@ -23,23 +23,23 @@ void put_stripe(const Stripe& stripe, Piece& piece) {
     next += part.copy(next, part.size());
 }
 
-Stripe take_stripe(ByteReader& bytes) {
-  const auto sizes = load<StripeSizes>(bytes.take(sizeof(StripeSizes)));
-  return {bytes.view(sizes[0]), bytes.view(sizes[1]), bytes.view(sizes[2]), sizes[3], sizes[4]};
-}
-
 }  // namespace
 
-Design::Design(std::span<const Field> fields, std::string_view column_options)
-    : options(parse_column_options(column_options, fields)),
+Design::Design(std::span<const Field> fields, std::vector<ColumnOptions> its_options, uint64_t most_rows,
+               uint64_t most_bytes)
+    : options(std::move(its_options)),
       schema(make_schema(fields, options)),
-      layout(bind_fields(fields, schema)) {
+      layout(bind_fields(fields, schema)),
+      group_rows(most_rows),
+      group_size(most_bytes) {
   for (size_t field = 0; field < fields.size(); ++field) field_of_leaf.resize(layout.fields[field]->end_leaf, field);
 }
 
-void Splitter::split(const ColumnBatch& batch, Piece& piece) {
-  for (size_t field = 0; field < design_.layout.fields.size(); ++field) {
-    const Shape& shape = *design_.layout.fields[field];
+void Splitter::split(const Design& design, const ColumnBatch& batch, Piece& piece) {
+  design_ = &design;
+  stripes_.resize(design.layout.leaves.size());
+  for (size_t field = 0; field < design_->layout.fields.size(); ++field) {
+    const Shape& shape = *design_->layout.fields[field];
     if (shape.parts.empty()) {
       split_flat(shape, batch.columns[field], batch.row_count);
     } else {
@@ -55,8 +55,8 @@ void Splitter::split(const ColumnBatch& batch, Piece& piece) {
 }
 
 void Splitter::add_values(size_t leaf, const char* values, size_t count) {
-  const size_t field = design_.field_of_leaf[leaf];
-  append_plain(design_.layout.leaves[leaf], field, design_.options[field].may_round(), values, count,
+  const size_t field = design_->field_of_leaf[leaf];
+  append_plain(design_->layout.leaves[leaf], field, design_->options[field].fidelity, values, count,
                stripes_[leaf].values);
 }
 
@@ -96,56 +96,45 @@ void Splitter::split_nested(const Shape& shape, const char* value, uint32_t repe
   ++stripes_[shape.first_leaf].value_count;
 }
 
-GroupWriter::GroupWriter(Job& job, const OutputFiles& files, Design design)
-    : job_(job),
-      design_(std::move(design)),
-      files_(open_destination(job, files, {}, std::string(kMagic))),
-      site_(files.site),
-      writers_(job.worker_count()),
-      open_limit_(job.options().memory / 32),
-      keeps_spares_(files.column_count == 0) {
-  // One file is written even if no row comes.
-  if (files.column_count == 0) open_[nullptr];
-}
-
-void GroupWriter::write(const Piece& piece) {
-  std::vector<Stripe> stripes(design_.layout.leaves.size());
-  auto segment = piece.segments.begin();
-  NamedFile* name = nullptr;
-  for (ByteReader bytes(piece.view()); bytes.left() != 0;) {
-    if (segment != piece.segments.end() && segment->begin == piece.size - bytes.left()) name = segment++->file;
-    for (Stripe& stripe : stripes) stripe = take_stripe(bytes);
-    append(open_.try_emplace(name, OpenFile{name}).first->second, stripes);
+std::vector<Stripe> take_stripes(const Design& design, ByteReader& bytes) {
+  std::vector<Stripe> stripes(design.layout.leaves.size());
+  for (Stripe& stripe : stripes) {
+    const auto sizes = load<StripeSizes>(bytes.take(sizeof(StripeSizes)));
+    stripe = {bytes.view(sizes[0]), bytes.view(sizes[1]), bytes.view(sizes[2]), sizes[3], sizes[4]};
   }
-  if (open_size_ <= open_limit_) return;
-  for (auto& [unused, file] : open_) seal(file);
+  return stripes;
 }
 
-void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes) {
-  while (stripes[0].row_count != 0) {
-    if (file.group == nullptr) {
+GroupWriter::GroupWriter(Job& job, uint32_t site, bool keeps_spares)
+    : job_(job), site_(site), writers_(job.worker_count()), keeps_spares_(keeps_spares) {}
+
+void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes, uint64_t most_rows) {
+  const Design& design = file.design_;
+  while (stripes[0].row_count != 0 && most_rows != 0) {
+    if (file.group_ == nullptr) {
       const std::lock_guard lock(mutex_);
-      if (spare_.empty()) spare_.push_back(std::make_unique<Group>());
-      file.group = std::move(spare_.back());
+      if (spare_.empty()) spare_.push_back(std::make_unique<PendingGroup>());
+      file.group_ = std::move(spare_.back());
       spare_.pop_back();
-      file.group->stripes.resize(stripes.size());
+      file.group_->stripes.resize(stripes.size());
       open_size_ += kLeafOverhead * stripes.size();
     }
-    Group& group = *file.group;
-    const size_t room = design_.group_rows - group.stripes[0].row_count;
+    PendingGroup& group = *file.group_;
+    const size_t rows = std::min({design.group_rows - group.stripes[0].row_count, stripes[0].row_count, most_rows});
     for (size_t leaf = 0; leaf < stripes.size(); ++leaf) {
-      const Stripe taken = stripes[leaf].take(design_.layout.leaves[leaf], room);
+      const Stripe taken = stripes[leaf].take(design.layout.leaves[leaf], rows);
       group.stripes[leaf].append(taken);
-      group.size += taken.size();
-      open_size_ += taken.size();
+      for (uint64_t* total : {&group.size, &open_size_, &file.plain_size_}) *total += taken.size();
     }
-    if (group.stripes[0].row_count == design_.group_rows || group.size >= design_.group_size) seal(file);
+    most_rows -= rows;
+    file.row_count_ += rows;
+    if (group.stripes[0].row_count == design.group_rows || group.size >= design.group_size) seal(file);
   }
 }
 
 void GroupWriter::seal(OpenFile& file) {
-  if (file.group == nullptr) return;
-  Group& group = *file.group;
+  if (file.group_ == nullptr) return;
+  PendingGroup& group = *file.group_;
   open_size_ -= std::exchange(group.size, 0) + kLeafOverhead * group.stripes.size();
   group.file = &file;
   group.unfinished = group.stripes.size();
@@ -153,7 +142,13 @@ void GroupWriter::seal(OpenFile& file) {
   group.pages.resize(group.unfinished);
   const std::lock_guard lock(mutex_);
   for (size_t leaf = 0; leaf < group.unfinished; ++leaf) unclaimed_.emplace_back(&group, leaf);
-  sealed_.push_back(std::move(file.group));
+  sealed_.push_back(std::move(file.group_));
+}
+
+void GroupWriter::end(OpenFile& file) {
+  seal(file);
+  const std::lock_guard lock(mutex_);
+  sealed_.push_back(std::make_unique<PendingGroup>(&file));
 }
 
 void GroupWriter::encode_sealed(Worker& worker) {
@@ -162,8 +157,9 @@ void GroupWriter::encode_sealed(Worker& worker) {
     const auto [group, leaf] = unclaimed_.front();
     unclaimed_.pop_front();
     lock.unlock();
+    const Design& design = group->file->design_;
     group->chunks[leaf] =
-        writers_[worker.index].write(design_.layout.leaves[leaf], design_.options[design_.field_of_leaf[leaf]].codec,
+        writers_[worker.index].write(design.layout.leaves[leaf], design.options[design.field_of_leaf[leaf]].codec,
                                      group->stripes[leaf].view(), group->pages[leaf]);
     lock.lock();
     if (--group->unfinished == 0 && !is_writing_) write_finished(lock);
@@ -176,7 +172,7 @@ void GroupWriter::write_finished(std::unique_lock<std::mutex>& lock) {
   is_writing_ = true;
   std::exception_ptr error;
   while (!error && !sealed_.empty() && sealed_.front()->unfinished == 0) {
-    Group& group = *sealed_.front();
+    PendingGroup& group = *sealed_.front();
     lock.unlock();
     try {
       write_group(group);
@@ -184,8 +180,7 @@ void GroupWriter::write_finished(std::unique_lock<std::mutex>& lock) {
       error = std::current_exception();
     }
     lock.lock();
-    // A spare group keeps its largest buffers, which many files would multiply.
-    if (!error && keeps_spares_) spare_.push_back(std::move(sealed_.front()));
+    if (!error && keeps_spares_ && !group.stripes.empty()) spare_.push_back(std::move(sealed_.front()));
     sealed_.pop_front();
     written_.notify_all();
   }
@@ -194,35 +189,35 @@ void GroupWriter::write_finished(std::unique_lock<std::mutex>& lock) {
   if (error) std::rethrow_exception(error);
 }
 
-void GroupWriter::write_group(Group& group) {
-  for (size_t leaf = 0; leaf < group.chunks.size(); ++leaf) {
-    group.chunks[leaf].offset = group.file->size;
-    write_to(*group.file, group.pages[leaf]);
+void GroupWriter::write_group(PendingGroup& group) {
+  OpenFile& file = *group.file;
+  const auto write = [&file](Piece& bytes) {
+    file.write(bytes);
+    file.size_ += std::exchange(bytes.size, 0);
+  };
+  if (group.stripes.empty()) {
+    ByteWriter footer;
+    write_footer({file.design_.schema, std::move(file.written_)}, footer);
+    Piece bytes;
+    footer.view().copy(extend(bytes, footer.size()), footer.size());
+    write(bytes);
+    return file.close(file.size_);
   }
-  group.file->written.push_back({group.stripes[0].row_count, std::move(group.chunks)});
+  for (size_t leaf = 0; leaf < group.chunks.size(); ++leaf) {
+    group.chunks[leaf].offset = file.size_;
+    write(group.pages[leaf]);
+  }
+  file.written_.push_back({group.stripes[0].row_count, std::move(group.chunks)});
   for (StripeBuffer& stripe : group.stripes) stripe.clear();
 }
 
-void GroupWriter::write_to(OpenFile& file, Piece& bytes) {
-  bytes.segments = {{0, file.name}};
-  files_->write(bytes);
-  file.size += std::exchange(bytes.size, 0);
-}
-
 void GroupWriter::finish() {
-  for (auto& [name, file] : open_) seal(file);
   job_.run_tasks(std::min(unclaimed_.size(), job_.worker_count()), [this](Worker& worker, uint64_t) {
     worker.site = site_;
     encode_sealed(worker);
   });
-  for (auto& [name, file] : std::exchange(open_, {})) {
-    ByteWriter footer;
-    write_footer({design_.schema, std::move(file.written)}, footer);
-    Piece bytes;
-    footer.view().copy(extend(bytes, footer.size()), footer.size());
-    write_to(file, bytes);
-  }
-  files_->finish();
+  std::unique_lock lock(mutex_);
+  write_finished(lock);
   spare_.clear();
   writers_.clear();
 }

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <deque>
-#include <unordered_map>
 
 #include "runtime/formats/parquet/chunk_writer.h"
 #include "runtime/formats/parquet/to_physical.h"
@@ -15,84 +14,102 @@ namespace usql::rt::parquet {
 
 // What the files of one output have in common.
 struct Design {
-  Design(std::span<const Field> fields, std::string_view column_options);
+  Design(std::span<const Field> fields, std::vector<ColumnOptions> its_options, uint64_t most_rows,
+         uint64_t most_bytes);
 
   std::vector<ColumnOptions> options;
   std::vector<Element> schema;
   Layout layout;
   std::vector<size_t> field_of_leaf;
-  uint64_t group_rows = 0;
-  uint64_t group_size = 0;
+  uint64_t group_rows;
+  uint64_t group_size;
 };
 
 // The first step, for one worker.
 class Splitter {
  public:
-  explicit Splitter(const Design& design) : design_(design), stripes_(design.layout.leaves.size()) {}
-
   // Appends a stripe for each leaf.
-  void split(const ColumnBatch& batch, Piece& piece);
+  void split(const Design& design, const ColumnBatch& batch, Piece& piece);
 
  private:
   void add_values(size_t leaf, const char* values, size_t count);
   void split_flat(const Shape& shape, const char* values, size_t count);
   void split_nested(const Shape& shape, const char* value, uint32_t repetition);
 
-  const Design& design_;
+  const Design* design_ = nullptr;
   std::vector<StripeBuffer> stripes_;
 };
 
-// The other two steps. It takes the pieces that Splitters fill.
-class GroupWriter final : public Destination {
+// What one call of Splitter::split appended.
+std::vector<Stripe> take_stripes(const Design& design, ByteReader& bytes);
+
+class OpenFile;
+
+struct PendingGroup {
+  OpenFile* file = nullptr;
+  std::vector<StripeBuffer> stripes;  // None where this stands for the footer.
+  uint64_t size = 0;
+  std::vector<Chunk> chunks;
+  std::vector<Piece> pages;
+  size_t unfinished = 0;
+};
+
+// Where the bytes after a file's leading mark go.
+class OpenFile {
  public:
-  GroupWriter(Job& job, const OutputFiles& files, Design design);
+  explicit OpenFile(const Design& design) : design_(design) {}
+  virtual ~OpenFile() = default;
 
-  const Design& design() const { return design_; }
-
-  NamedFile* route(Worker& worker, const Slot* values) override { return files_->route(worker, values); }
-  void write(const Piece& piece) override;
-  void finish() override;
-  // Returns when no sealed chunk is left to take.
-  void encode_sealed(Worker& worker);
+  // Of what has been appended.
+  uint64_t row_count() const { return row_count_; }
+  uint64_t plain_size() const { return plain_size_; }
 
  private:
-  struct OpenFile;
-  struct Group {
-    OpenFile* file = nullptr;
-    std::vector<StripeBuffer> stripes;
-    uint64_t size = 0;
-    std::vector<Chunk> chunks;
-    std::vector<Piece> pages;
-    size_t unfinished = 0;
-  };
-  struct OpenFile {
-    NamedFile* name = nullptr;
-    std::unique_ptr<Group> group;
-    std::vector<RowGroup> written;
-    uint64_t size = kMagic.size();
-  };
+  friend class GroupWriter;
 
-  void append(OpenFile& file, std::span<Stripe> stripes);
+  virtual void write(Piece& bytes) = 0;
+  virtual void close(uint64_t /*size*/) {}
+
+  const Design& design_;
+  uint64_t row_count_ = 0;
+  uint64_t plain_size_ = 0;
+  std::unique_ptr<PendingGroup> group_;
+  std::vector<RowGroup> written_;
+  uint64_t size_ = kMagic.size();
+};
+
+// The other two steps. One thread at a time calls any method but encode_sealed.
+class GroupWriter {
+ public:
+  // A spare group keeps its largest buffers, which many open files would multiply.
+  GroupWriter(Job& job, uint32_t site, bool keeps_spares);
+
+  // Takes up to `most_rows` rows off the stripes.
+  void append(OpenFile& file, std::span<Stripe> stripes, uint64_t most_rows = UINT64_MAX);
+  // The bytes in groups that are not sealed.
+  uint64_t open_size() const { return open_size_; }
   void seal(OpenFile& file);
+  void end(OpenFile& file);
+  // Returns when no sealed chunk is left to take.
+  void encode_sealed(Worker& worker);
+  // Once every file has been ended, and while no task runs.
+  void finish();
+
+ private:
   void write_finished(std::unique_lock<std::mutex>& lock);
-  void write_group(Group& group);
-  void write_to(OpenFile& file, Piece& bytes);
+  static void write_group(PendingGroup& group);
 
   Job& job_;
-  Design design_;
-  std::unique_ptr<Destination> files_;
   uint32_t site_;
   std::vector<ChunkWriter> writers_;
-  std::unordered_map<NamedFile*, OpenFile> open_;
   uint64_t open_size_ = 0;
-  uint64_t open_limit_;
   bool keeps_spares_;
 
   std::mutex mutex_;
   std::condition_variable written_;
-  std::deque<std::unique_ptr<Group>> sealed_;
-  std::deque<std::pair<Group*, size_t>> unclaimed_;
-  std::vector<std::unique_ptr<Group>> spare_;
+  std::deque<std::unique_ptr<PendingGroup>> sealed_;
+  std::deque<std::pair<PendingGroup*, size_t>> unclaimed_;
+  std::vector<std::unique_ptr<PendingGroup>> spare_;
   bool is_writing_ = false;
 };
 

@@ -1,0 +1,94 @@
+// Byte 0 of the lock file is the committer's. A snapshot of generation G shares the bytes from 1 + G onward.
+#include "runtime/catalog/store.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "runtime/job/errors.h"
+
+namespace usql::catalog {
+namespace {
+
+using rt::File;
+
+std::string folder_of(const std::string& data_root) {
+  return rt::join_path(data_root, rt::concat(rt::kHiddenPrefix, "catalog"));
+}
+std::string lock_path(const std::string& data_root) { return folder_of(data_root) + "/lock"; }
+// A commit renames in the order of the paths, and this follows "data/": no snapshot names a file that is not there.
+std::string metadata_path(const std::string& data_root) { return folder_of(data_root) + "/metadata.db"; }
+
+// A length of 0 has no end.
+bool lock_bytes(const File& file, int16_t type, int64_t start, int64_t length) {
+  const struct flock range{.l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length};
+  while (fcntl(file.descriptor(), F_OFD_SETLKW, &range) != 0) {
+    if (errno != EINTR) return false;
+  }
+  return true;
+}
+
+bool is_open_before(const File& lock, int64_t generation) {
+  struct flock range{.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = 1, .l_len = generation};
+  return fcntl(lock.descriptor(), F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
+}
+
+// Of the files that generations up to `last` have retired, deletes those that no snapshot holds.
+void sweep(const std::string& data_root, const File& lock, Catalog& catalog, int64_t last) {
+  for (const auto& [name, generation] : catalog.retired_files()) {
+    if (generation > last || is_open_before(lock, generation)) continue;
+    if (unlink(data_path(data_root, name).c_str()) == 0 || errno == ENOENT) catalog.forget_retired_file(name);
+  }
+}
+
+}  // namespace
+
+std::string data_path(const std::string& data_root, const std::string& file_name) {
+  if (file_name.find('/') != std::string::npos)
+    throw rt::JobError(rt::printable(metadata_path(data_root)) +
+                       ": error: the catalog is damaged: it names a file outside its folder");
+  return folder_of(data_root) + "/data/" + file_name;
+}
+
+Snapshot::Snapshot(const std::string& data_root) : path_(metadata_path(data_root)) {
+  rt::Commit(data_root).recover();
+  if (access(path_.c_str(), F_OK) != 0 && errno == ENOENT) return;
+  // Until the generation is known, all are held.
+  lock_ = File::try_open(lock_path(data_root), O_RDONLY | O_CREAT);
+  if (lock_.is_open()) lock_bytes(lock_, F_RDLCK, 1, 0);
+  const File file = File::open(path_, O_RDONLY);
+  const auto size = static_cast<size_t>(file.status().st_size);
+  if (size == 0) throw rt::JobError(rt::printable(path_) + ": error: the catalog is damaged: its file is empty");
+  const void* bytes = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
+  if (bytes == MAP_FAILED) rt::fail_on_file(path_, "read");
+  image_ = {static_cast<const char*>(bytes), size};
+}
+
+Snapshot::~Snapshot() {
+  if (!image_.empty()) munmap(const_cast<char*>(image_.data()), image_.size());
+}
+
+std::unique_ptr<Catalog> Snapshot::open() const {
+  auto catalog = std::make_unique<Catalog>(path_, image_);
+  if (lock_.is_open() && catalog->generation() > 0) lock_bytes(lock_, F_UNLCK, 1, catalog->generation());
+  return catalog;
+}
+
+void commit_change(const std::string& data_root, rt::Commit& commit, const std::function<void(Catalog&)>& change) {
+  if (mkdir(folder_of(data_root).c_str(), 0777) != 0 && errno != EEXIST)
+    rt::fail_on_file(folder_of(data_root), "make this folder");
+  const File lock = File::open(lock_path(data_root), O_RDWR | O_CREAT);
+  if (!lock_bytes(lock, F_WRLCK, 0, 1)) rt::fail_on_file(lock.path(), "lock");
+  Snapshot latest(data_root);
+  const std::unique_ptr<Catalog> catalog = latest.open();
+  latest.release();
+  change(*catalog);
+  sweep(data_root, lock, *catalog, catalog->generation());
+  File staged = File::open(commit.stage(metadata_path(data_root)), O_WRONLY);
+  staged.show_as(metadata_path(data_root));
+  staged.write(catalog->finish());
+  commit.publish();
+  sweep(data_root, lock, *catalog, catalog->generation() + 1);
+}
+
+}  // namespace usql::catalog

@@ -1,0 +1,35 @@
+// A source over a list of Parquet files.
+//
+// All footers are read first, in parallel. A task is then a row group, or a slice of a large one. A worker that takes
+// a later slice of the group that it has open goes on from where it stopped, and passes over other workers' pages
+// unread.
+#pragma once
+
+#include "runtime/formats/parquet/shape.h"
+
+namespace usql::rt::parquet {
+
+class Scan : public Source {
+ public:
+  Scan(Job& job, const ScanRequest& request, Pipeline& pipeline);
+
+  void add_file(InputFile file);
+  uint64_t size() const override { return size_; }
+  void run() override;
+
+ protected:
+  // Both are asked once the scan runs, on any worker. Files are numbered as they were added.
+  virtual bool wants(size_t /*file*/) const { return true; }
+  virtual Layout bind(size_t /*file*/, std::span<const Field> fields, const std::vector<Element>& schema) const {
+    return bind_fields(fields, schema);
+  }
+
+ private:
+  Job& job_;
+  std::vector<InputFile> files_;
+  std::vector<Field> fields_;
+  std::vector<Comparison> comparisons_;
+  uint64_t size_ = 0;
+};
+
+}  // namespace usql::rt::parquet
