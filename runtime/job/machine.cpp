@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cstdlib>
 
 #include "runtime/io/file.h"
 #include "runtime/job/errors.h"
@@ -125,6 +126,8 @@ struct Processor {
     __get_cpuid(0x80000001, &unused, &unused, &words[kVendorC], &unused);
     if ((words[kBasicC] >> kKernelSavesState & 1) != 0)
       asm volatile("xgetbv" : "=a"(saved_state), "=d"(unused) : "c"(0));
+    // For measuring and testing the AVX2 code on a processor that has more.
+    if (std::getenv("USQL_NO_AVX512")) saved_state &= kYmm;
   }
 
   bool has(const Feature& feature) const {
