@@ -18,10 +18,16 @@ endforeach()
 file(CONFIGURE OUTPUT ${headers}/precompiled.h CONTENT "#include <codegen/cxx/marshal_operators.h>\n")
 
 set(pch ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/marshal.pch)
+# It names our headers relative to their folder and without their times, so that an installation can be moved or copied.
+# Clang also records that folder, and this spelling of it keeps the build folder's path out.
+file(RELATIVE_PATH root ${CMAKE_BINARY_DIR} ${headers})
+set(root /proc/self/cwd/${root})
 add_custom_command(
   OUTPUT ${pch}
-  COMMAND ${USQL_CLANG} ${flags} -march=${USQL_DEFAULT_CPU} -isystem ${headers}
-          -fpch-instantiate-templates -MD -MF marshal.d -x c++-header ${headers}/precompiled.h -o ${pch}
+  COMMAND ${USQL_CLANG} ${flags} -march=${USQL_DEFAULT_CPU} -isystem ${root} -Xclang -isysroot -Xclang ${root}
+          -Xclang -relocatable-pch -Xclang -fno-pch-timestamp -fpch-instantiate-templates
+          -MD -MF ${CMAKE_CURRENT_BINARY_DIR}/marshal.d -x c++-header ${root}/precompiled.h -o ${pch}
+  WORKING_DIRECTORY ${CMAKE_BINARY_DIR}
   DEPFILE marshal.d
   COMMENT "Precompiling the header for code-behind")
 add_custom_target(usql_pch DEPENDS ${pch})

@@ -60,7 +60,7 @@ CodeBehind::CodeBehind(std::vector<std::string> source_paths, const std::vector<
                        const std::string& cpu, bool sanitize)
     : paths_(std::move(source_paths)), flags_{USQL_CODE_BEHIND_FLAGS}, sanitize_(sanitize) {
   const std::string headers = support_file("include");
-  flags_ = with(flags_, {"-march=" + cpu, "-isystem", headers, "-xc++"});
+  flags_ = with(flags_, {"-march=" + cpu, "-isystem", headers, "-Xclang", "-isysroot", "-Xclang", headers, "-xc++"});
   for (const std::string& folder : include_folders) flags_.push_back("--include-directory=" + folder);
 }
 

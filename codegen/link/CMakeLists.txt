@@ -21,7 +21,7 @@ usql_find_link_inputs(USQL_SHARED_C_LIBRARY libstdc++.a libgcc.a libgcc_eh.a lib
 usql_find_link_inputs(USQL_DYNAMIC_FIRST_OBJECTS crt1.o crti.o crtbegin.o)
 configure_file(system_inputs.h.in system_inputs.h @ONLY)
 
-add_library(usql_process STATIC installation.cpp process.cpp)
+add_library(usql_process STATIC depfile.cpp installation.cpp process.cpp)
 
 add_library(usql_link STATIC link.cpp)
 target_include_directories(usql_link PRIVATE ${PROJECT_BINARY_DIR})

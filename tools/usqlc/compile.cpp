@@ -8,6 +8,7 @@
 #include "codegen/backend/backend.h"
 #include "codegen/cxx/code_behind.h"
 #include "codegen/evaluator.h"
+#include "codegen/link/depfile.h"
 #include "codegen/link/installation.h"
 #include "codegen/operators/program.h"
 #include "frontend/check/check.h"
@@ -160,6 +161,7 @@ class Compilation {
   }
 
   void list_inputs() const {
+    if (!options_.depfile.empty()) write_depfile(options_.depfile, options_.output, input_files());
     // A job in which an IF was decided holds only as long as its parameters and files stay as they are.
     if (options_.inputs_list.empty() || plan_->depends_on_files) return;
     std::string list;

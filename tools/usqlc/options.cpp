@@ -67,6 +67,8 @@ std::optional<Options> parse(int argc, char** argv) {
   for (CLI::App* command : commands) add_build_flags(*command, options, parameters);
   build->add_option("-o,--output", options.output, "The executable")->type_name("JOB")->required();
   build->add_flag("--emit-llvm", options.emit_llvm, "Write the optimised IR instead; -o - prints it");
+  build->add_option("--depfile", options.depfile, "Also write what the job was built from, as a rule for Make or Ninja")
+      ->type_name("FILE");
   build->add_option("--inputs-list", options.inputs_list)->group("");
   check->add_flag("--syntax-only", options.syntax_only, "Stop after parsing");
   const auto [list, show] = add_catalog_commands(app, options);

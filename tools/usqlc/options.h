@@ -22,6 +22,7 @@ struct Options {
   Command command = Command::kRun;
   std::string script;
   std::string output;
+  std::string depfile;
   std::string data_root = ".";
   std::string database = "master";
   std::string cpu;
