@@ -9,6 +9,7 @@
 #include <algorithm>
 
 #include "codegen/link/installation.h"
+#include "runtime/io/store_names.h"
 
 namespace usql {
 namespace {
@@ -110,10 +111,12 @@ std::string JobCache::job_path(std::string_view inputs) const {
     if (kind == kObjectInput) parts.push_back(name);
     if (parts.size() == 3) add_object(digest, catalog(), std::exchange(parts, {}));
     if (kind == kFileInput) digest.add_file(name);
-    // `run` passes each parameter to the job again, so a value shapes the code only through a path's placeholders.
+    // `run` passes each parameter to the job again, so a value shapes the code only through a path's placeholders and
+    // store.
     const auto given = options_.parameters.find(name);
-    if (kind == kParameterInput && given != options_.parameters.end())
-      digest.add(given->second.find('{') == std::string::npos ? "" : given->second);
+    if (kind != kParameterInput || given == options_.parameters.end()) continue;
+    digest.add(given->second.find('{') == std::string::npos ? "" : given->second);
+    digest.add(rt::may_name_store({{given->second, "://"}}) ? given->second.substr(0, given->second.find('/')) : "");
   }
   return folder_ / (digest.hex() + ".job");
 }

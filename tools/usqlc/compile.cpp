@@ -14,6 +14,7 @@
 #include "frontend/check/check.h"
 #include "frontend/plan/explain.h"
 #include "frontend/plan/optimize.h"
+#include "frontend/plan/reach.h"
 #include "frontend/syntax/parse.h"
 #include "runtime/job/errors.h"
 #include "tools/usqlc/assemblies.h"
@@ -148,7 +149,8 @@ class Compilation {
       return true;
     }
     list_inputs();
-    return link_job(file.path(), options_.output, options_.libraries, options_.sanitize);
+    return link_job(file.path(), options_.output, options_.libraries, options_.sanitize,
+                    {plan::reaches_stores(*plan_), plan::reaches_databases(*plan_)});
   }
 
   // Some are there only in that a file at that path would change the job.

@@ -43,6 +43,7 @@ void refuse_null(const TypeInfo& type) {
 
 void LeafReader::start(Input& input, const Leaf& leaf, const Chunk& chunk) {
   input_ = &input;
+  input.expect(chunk.offset, chunk.size);
   leaf_ = &leaf;
   convert_ = find_conversion(leaf);
   codec_ = chunk.codec;
