@@ -19,3 +19,6 @@ add_subdirectory(frontend)
 add_subdirectory(codegen)
 add_subdirectory(tools)
 add_subdirectory(tests)
+add_subdirectory(tests/packaging)
+
+include(cmake/Install.cmake)
