@@ -16,6 +16,7 @@ add_subdirectory(stdlib)
 add_subdirectory(runtime)
 add_subdirectory(frontend)
 add_subdirectory(scripts)
+add_subdirectory(profile)
 add_subdirectory(fuzz)
 
 # pyarrow, DuckDB and Polars are installed on first use. Status 77 says that they cannot be.

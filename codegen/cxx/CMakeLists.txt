@@ -32,9 +32,9 @@ add_custom_command(
   COMMENT "Precompiling the header for code-behind")
 add_custom_target(usql_pch DEPENDS ${pch})
 
-add_library(usql_code_behind STATIC code_behind.cpp thunks.cpp)
+add_library(usql_code_behind STATIC code_behind.cpp line_tables.cpp thunks.cpp)
 list(JOIN flags "\",\"" flag_list)
 target_compile_definitions(usql_code_behind PRIVATE "USQL_CODE_BEHIND_FLAGS=\"${flag_list}\"")
 target_compile_options(usql_code_behind PRIVATE -O0)
-target_link_libraries(usql_code_behind PRIVATE usql_cxx_reader usql_modules usql_process usql_clang)
+target_link_libraries(usql_code_behind PRIVATE usql_cxx_reader usql_modules usql_process usql_runtime usql_clang)
 add_dependencies(usql_code_behind usql_pch usql_marshal)

@@ -9,12 +9,14 @@
 #include <map>
 #include <set>
 
+#include "codegen/cxx/line_tables.h"
 #include "codegen/cxx/modules.h"
 #include "codegen/cxx/thunks.h"
 #include "codegen/link/installation.h"
 #include "codegen/link/process.h"
 #include "frontend/cxx/globals.h"
 #include "frontend/cxx/reader.h"
+#include "runtime/profile/names.h"
 
 namespace usql {
 namespace {
@@ -76,10 +78,11 @@ const cxx::Declarations* CodeBehind::add(const std::string& path, const std::str
   std::string name;
   for (const char c : shown_as) name += c == '"' || c == '\\' || (c >= 0 && c < ' ') ? '_' : c;
   const cxx::Declarations& added = declarations_.emplace_back();
-  return read_file(path, "#line 1 \"" + name + "\"\n") ? &added : nullptr;
+  return read_file(path, name) ? &added : nullptr;
 }
 
-bool CodeBehind::read_file(const std::string& path, const std::string& preface) {
+bool CodeBehind::read_file(const std::string& path, const std::string& name) {
+  const std::string preface = name.empty() ? "" : "#line 1 \"" + name + "\"\n";
   std::optional<std::string> text = read_whole_file(path);
   if (!text) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
   if (!preface.empty() && text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
@@ -94,7 +97,15 @@ bool CodeBehind::read_file(const std::string& path, const std::string& preface) 
   }
   if (!file.unit->has_errors()) add_declarations(file);
   llvm::errs() << file.unit->messages();
+  list(name.empty() ? file.path : name, *text);
+  for (const std::string& header : file.unit->was_parsed() ? file.unit->included_files() : std::vector<std::string>{})
+    list(header, read_whole_file(header).value_or(""));
   return !file.unit->has_errors();
+}
+
+void CodeBehind::list(const std::string& path, const std::string& text) {
+  const auto [entry, is_new] = listed_names_.try_emplace(path, rt::unique_name(listings_, path));
+  if (is_new) listings_.push_back({entry->second, true, text});
 }
 
 void CodeBehind::add_declarations(File& file) {
@@ -142,9 +153,10 @@ std::unique_ptr<llvm::Module> CodeBehind::compile(llvm::LLVMContext& context) co
     for (const auto& [symbol, source] : file->thunks) text += source;
     // Optimising waits until the pipelines have been linked in. Warnings were printed by read().
     const std::vector<std::string> flags =
-        sanitize_ ? with(flags_, {"-w", "-include", support_file("include/precompiled.h"), "-O1", "-gline-tables-only",
-                                  "-fsanitize=address,undefined", "-fno-sanitize-recover=all"})
-                  : with(file->flags, {"-w", "-Xclang", "-disable-llvm-passes"});
+        sanitize_ ? with(flags_, {"-w", "-include", support_file("include/precompiled.h"), "-O1", "-gdwarf-4",
+                                  "-gline-tables-only", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"})
+                  : with(file->flags, {"-w", "-gdwarf-4", "-gline-tables-only", "-gno-column-info", "-Xclang",
+                                       "-disable-llvm-passes"});
     std::unique_ptr<llvm::Module>& module = modules.emplace_back();
     if (!clang::tooling::runToolOnCodeWithArgs(std::make_unique<EmitModule>(context, module), text, flags, file->path,
                                                USQL_CLANG) ||
@@ -153,6 +165,7 @@ std::unique_ptr<llvm::Module> CodeBehind::compile(llvm::LLVMContext& context) co
     }
     // A file may have a `main` for trying its functions out; the job has its own.
     if (llvm::Function* entry = module->getFunction("main"); entry && entry->use_empty()) entry->eraseFromParent();
+    if (!sanitize_) keep_own_line_tables(*module, listed_names_);
   }
   return modules.empty() ? nullptr : merge_for_inlining(std::move(modules));
 }

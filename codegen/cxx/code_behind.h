@@ -2,9 +2,11 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 
 #include "frontend/cxx/declarations.h"
+#include "runtime/profile/report.h"
 
 namespace llvm {
 class LLVMContext;
@@ -43,12 +45,15 @@ class CodeBehind {
 
   // The sources that it was made with, and the user's own headers.
   std::vector<std::string> included_files() const;
+  // All that has been read, as a profile lists it.
+  const std::vector<rt::Report::Source>& listings() const { return listings_; }
 
  private:
   struct File;
   struct Origin;
 
-  bool read_file(const std::string& path, const std::string& preface);
+  bool read_file(const std::string& path, const std::string& name);
+  void list(const std::string& path, const std::string& text);
   void add_declarations(File& file);
   Origin& origin_of(const cxx::Member& member) const;
 
@@ -56,6 +61,8 @@ class CodeBehind {
   std::vector<std::string> flags_;
   bool sanitize_;
   std::vector<std::unique_ptr<File>> files_;
+  std::vector<rt::Report::Source> listings_;
+  std::map<std::string, std::string> listed_names_;  // By path, or by the name that #line gives.
   std::deque<cxx::Declarations> declarations_{1};
   std::vector<std::unique_ptr<Origin>> origins_;  // One for each member.
 };

@@ -38,6 +38,7 @@ ir::Value equal(ir::Builder& b, const Datum& left, const Datum& right, bool as_k
 }
 
 Datum Emitter::emit(const ExprPtr& expression) {
+  const ir::PlaceScope place = frame_.at(expression->span);
   return should_hoist(expression) ? hoisted(expression) : emit_node(expression);
 }
 

@@ -92,12 +92,6 @@ ir::Symbol Unit::type_info(TypeRef type) {
   return type_infos_[type] = module.constant(info);
 }
 
-uint32_t Unit::site(Span span) {
-  const auto [entry, is_new] = site_numbers_.try_emplace(span.begin, sites_.size());
-  if (is_new) sites_.push_back(span);
-  return entry->second;
-}
-
 uint64_t Unit::allocate_locals(size_t size) {
   return std::exchange(locals_size_, locals_size_ + (size + 15) / 16 * 16);
 }

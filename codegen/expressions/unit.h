@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "codegen/expressions/datum.h"
+#include "codegen/expressions/places.h"
 #include "frontend/plan/plan.h"
 #include "runtime/abi/values.h"
 
@@ -29,8 +30,7 @@ class Unit {
   // A Slot.
   ir::Symbol variable(uint32_t id);
   ir::Symbol type_info(TypeRef type);
-  uint32_t site(Span span);
-  const std::vector<Span>& sites() const { return sites_; }
+  uint32_t site(Span span) { return places.site(span); }
 
   // Offsets into each worker's zeroed locals.
   uint64_t allocate_locals(size_t size);
@@ -53,6 +53,7 @@ class Unit {
   const plan::Plan& plan;
   const Library& library;
   const ThunkNamer user_thunk;
+  Places places{module};
   // Each is generated once, however often its expression is emitted: a closure, or a constant and its place in locals.
   std::map<std::tuple<ExprPtr, bool, bool>, ir::Symbol> closures;
   std::map<ExprPtr, std::pair<ir::Symbol, uint64_t>> hoisted;
@@ -65,8 +66,6 @@ class Unit {
   std::unordered_map<TypeRef, ir::Symbol> type_infos_;
   std::unordered_map<const Expr*, size_t> memos_;
   std::unordered_map<ExprPtr, Traits> traits_;
-  std::map<uint32_t, uint32_t> site_numbers_;
-  std::vector<Span> sites_{1};
   uint64_t locals_size_ = 0;
 };
 
@@ -78,6 +77,8 @@ class Frame {
   // Where values made by expressions go.
   ir::Value arena();
   ir::Value local(uint64_t offset) const { return locals_ + offset; }
+  // The line that the profile gives to the code from here on, while the result lives.
+  ir::PlaceScope at(Span span) { return {b, unit.places.place_of(span, unit.module.place().operator_id)}; }
   // The place that an exception from here on is reported at.
   void set_site(Span span);
   void fail_if(ir::Value condition, rt::Fault fault, Span span);

@@ -1,12 +1,14 @@
 // Both classes of the layer, in one file because each file that includes LLVM's headers is slow to compile.
 #include "codegen/ir/builder.h"
 
+#include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <stdexcept>
 
+#include "codegen/ir/line_tables.h"
 #include "stdlib/core/arena.h"
 
 namespace usql::ir {
@@ -60,6 +62,11 @@ std::pair<std::unique_ptr<llvm::LLVMContext>, std::unique_ptr<llvm::Module>> Mod
   return {std::move(context_), std::move(module_)};
 }
 
+LineTables& Module::line_tables() {
+  if (!line_tables_) line_tables_ = std::make_unique<LineTables>(*module_);
+  return *line_tables_;
+}
+
 Symbol Module::define(const std::string& name, Heat heat, Type result, const std::vector<Type>& parameters,
                       const std::function<void(Builder&)>& body) {
   auto* function = llvm::Function::Create(function_type(*context_, result, parameters),
@@ -73,6 +80,7 @@ Symbol Module::define(const std::string& name, Heat heat, Type result, const std
     function->addFnAttr(llvm::Attribute::OptimizeNone);
     function->addFnAttr(llvm::Attribute::NoInline);
   }
+  if (line_tables_) line_tables_->begin_function(*function, place_);
   Builder builder(*this, function, heat);
   body(builder);
   result == Type::kVoid ? builder.return_() : builder.unreachable();
@@ -151,6 +159,7 @@ Builder::Builder(Module& module, llvm::Function* function, Heat heat)
       heat_(heat),
       state_(new State{function, llvm::IRBuilder<>(module.context()), llvm::IRBuilder<>(module.context())}) {
   state_->code.SetInsertPoint(llvm::BasicBlock::Create(module.context(), "", function));
+  move_to(module.place());
   const Label body = new_label();
   state_->entry.SetInsertPoint(state_->code.CreateBr(body.block));
   place(body);
@@ -158,6 +167,12 @@ Builder::Builder(Module& module, llvm::Function* function, Heat heat)
 
 // The last terminator left an empty block open.
 Builder::~Builder() { state_->code.GetInsertBlock()->eraseFromParent(); }
+
+void Builder::move_to(const Place& place) {
+  module_.place_ = place;
+  if (module_.line_tables_)
+    state_->code.SetCurrentDebugLocation(module_.line_tables_->location(*state_->function, place));
+}
 
 Value Builder::parameter(size_t index, Type type) {
   return wrap(state_->function->getArg(static_cast<unsigned>(index)), type);

@@ -112,6 +112,7 @@ class Builder {
 
   Module& module() { return module_; }
   Heat heat() const { return heat_; }
+  void move_to(const Place& place);
   Value parameter(size_t index, Type type = Type::kPtr);
 
   // A real is given by its bits. Zero is null for a pointer.
@@ -193,6 +194,22 @@ class Builder {
   std::unique_ptr<State> state_;
   size_t inlined_calls_ = 0;
   bool outlining_ = false;
+};
+
+// While it lives, the builder's code is placed there in the line tables.
+class [[nodiscard]] PlaceScope {
+ public:
+  PlaceScope(Builder& builder, const Place& place) : builder_(builder), outer_(builder.module().place()) {
+    if (place != outer_) builder.move_to(place);
+  }
+  PlaceScope(const PlaceScope&) = delete;
+  ~PlaceScope() {
+    if (builder_.module().place() != outer_) builder_.move_to(outer_);
+  }
+
+ private:
+  Builder& builder_;
+  Place outer_;
 };
 
 }  // namespace usql::ir

@@ -18,6 +18,7 @@ class Module;
 namespace usql::ir {
 
 class Builder;
+class LineTables;
 
 // A kBool is one byte in memory.
 enum class Type : uint8_t { kVoid, kBool, kI8, kI16, kI32, kI64, kF32, kF64, kPtr };
@@ -68,6 +69,15 @@ enum class Heat : uint8_t {
   kCold,     // Runs once: it is compiled as quickly as possible.
 };
 
+// What the line tables say of some code. Line 0 is no line, and operator 0 is the job's start.
+struct Place {
+  uint32_t source = 0;
+  uint32_t line = 0;
+  uint32_t operator_id = 0;
+
+  bool operator==(const Place&) const = default;
+};
+
 class Module {
  public:
   Module();
@@ -85,6 +95,11 @@ class Module {
   // Data of the library.
   Symbol external(const std::string& name);
 
+  // Functions have line tables once this has been called and given the script.
+  LineTables& line_tables();
+  // Of the code that is being generated. A function that is defined meanwhile starts there too.
+  const Place& place() const { return place_; }
+
   llvm::LLVMContext& context() { return *context_; }
   llvm::Module& native() { return *module_; }
   std::pair<std::unique_ptr<llvm::LLVMContext>, std::unique_ptr<llvm::Module>> release();
@@ -97,6 +112,8 @@ class Module {
 
   std::unique_ptr<llvm::LLVMContext> context_;
   std::unique_ptr<llvm::Module> module_;
+  std::unique_ptr<LineTables> line_tables_;
+  Place place_;
   std::map<std::string, Symbol> texts_;
   size_t inlined_calls_ = 0;
   bool has_closures_ = false;

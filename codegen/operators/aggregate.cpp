@@ -33,6 +33,7 @@ class AggregateStage : public Stage {
     ir::Builder& b = frame.b;
     const ir::Value table = frame.local(table_);
     row.get(inputs_);
+    sample_keys(frame, 0, row.get(aggregate_.keys));
     fold_row(frame, table, hash_of(b, row.get(aggregate_.keys)), row, table + offsetof(rt::GroupTable, overflow),
              b.load(table, USQL_FIELD(rt::GroupTable, bypass)).differs(0));
   }

@@ -46,7 +46,7 @@ class ColumnScanStage : public Stage {
       Row row = of_file;
       for (const auto& [column, array] : arrays) {
         TypeRef type = type_of(column);
-        row.defer(column, [&b, type, array, index] { return load(b, type, array + index * type->size()); });
+        defer(frame, row, column, [&b, type, array, index] { return load(b, type, array + index * type->size()); });
       }
       give(frame, row);
     });

@@ -60,6 +60,7 @@ void FoldState::keep_first(Frame& frame, ir::Value state, const std::function<Da
 
 void FoldState::add(Frame& frame, ir::Value state, const Row& row, Storage storage) const {
   ir::Builder& b = frame.b;
+  const ir::PlaceScope place = frame.at(call_.span);
   ir::Value counts = call_.condition ? row.get(*call_.condition).scalar() : b.boolean(true);
   if (call_.aggregator) {
     const ir::Value slots = b.stack(sizeof(Slot) * (call_.arguments.size() + 1));

@@ -27,6 +27,7 @@ class JoinStage : public Stage {
     std::vector<KeyPart> parts;
     for (const ExprPtr& key : side == 0 ? join_.left_keys : join_.right_keys)
       parts.push_back({keys.emplace_back(evaluate(frame, key, row))});
+    sample_keys(frame, side, keys);
     const ir::Value hash = hash_of(b, keys);
     const ir::Value input = frame.local(inputs_[side]);
     b.block([&](ir::Label hopeless) {

@@ -1,5 +1,7 @@
 #include "codegen/operators/program.h"
 
+#include "codegen/ir/line_tables.h"
+#include "codegen/operators/description.h"
 #include "codegen/operators/files.h"
 #include "frontend/plan/explain.h"
 #include "runtime/abi/catalog.h"
@@ -40,25 +42,29 @@ class ProgramGenerator {
 
   ir::Symbol generate(const Sources& sources, const ProgramOptions& options) {
     const ir::Data parameters = parameter_table();
+    Graph graph(unit_, live_);
     const ir::Symbol start = module_.define(
         "usql.start", ir::Heat::kCold, ir::Type::kVoid, {ir::Type::kPtr, ir::Type::kPtr}, [&](ir::Builder& b) {
           Frame frame(unit_, b, b.parameter(1), b.parameter(1) + offsetof(rt::WorkerState, lasting_arena));
           start_up(frame, b.parameter(0));
-          Graph(unit_, live_).create(frame, b.parameter(0));
+          graph.create(frame, b.parameter(0));
         });
     ir::Data sites;
-    for (const Span& span : unit_.sites()) {
-      const LineColumn place = span.end == 0 ? LineColumn{} : sources.position(span);
-      sites.append(rt::Site{place.line, place.column});
-    }
+    for (const rt::Site& site : unit_.places.sites()) sites.append(site);
+    const rt::Report description = describe_job(plan_, sources, unit_.places);
+    ir::Data names;
+    for (const rt::Report::Source& source : description.sources)
+      names.pointers[names.append(nullptr)] = module_.text(source.name);
     ir::Data program;
     program.append(rt::Program{.locals_size = unit_.locals_size(),
                                .memo_count = unit_.memo_count(),
-                               .site_count = unit_.sites().size(),
+                               .site_count = unit_.places.sites().size(),
                                .parameter_count = given_.size(),
-                               .single_worker = options.single_worker});
-    const std::string& path = sources.name(0);
-    program.pointers = {{offsetof(rt::Program, script_name), module_.text(path.substr(path.rfind('/') + 1))},
+                               .single_worker = options.single_worker,
+                               .row_counts_offset = graph.row_counts_offset()});
+    program.pointers = {{offsetof(rt::Program, script_name), module_.text(description.sources.front().name)},
+                        {offsetof(rt::Program, source_names), module_.constant(names)},
+                        {offsetof(rt::Program, description), module_.text(rt::to_json(description))},
                         {offsetof(rt::Program, cpu), module_.text(options.cpu)},
                         {offsetof(rt::Program, cpu_features), module_.text(options.cpu_features)},
                         {offsetof(rt::Program, files_help), module_.text(files_help())},
@@ -150,12 +156,14 @@ void define_resources(ir::Module& module, const plan::Plan& plan) {
 void generate_program(ir::Module& module, const plan::Plan& plan, const Library& library, const Sources& sources,
                       const ProgramOptions& options, Unit::ThunkNamer user_thunk) {
   Unit unit(module, plan, library, plan.roots(), std::move(user_thunk));
+  unit.places.use_sources(sources, options.code_behind);
   const ir::Symbol program = ProgramGenerator(unit, plan.live_nodes()).generate(sources, options);
   define_resources(module, plan);
   module.export_symbol(
       module.define("main", ir::Heat::kCold, ir::Type::kI32, {ir::Type::kI32, ir::Type::kPtr}, [&](ir::Builder& b) {
         b.return_(b.call(USQL_HELPER(usql_run_job), b.parameter(0, ir::Type::kI32), b.parameter(1), program));
       }));
+  module.line_tables().finish();
 }
 
 }  // namespace usql::codegen

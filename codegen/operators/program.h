@@ -10,6 +10,7 @@ struct ProgramOptions {
   std::string cpu;
   std::string cpu_features;
   bool single_worker = false;
+  std::vector<rt::Report::Source> code_behind;
 };
 
 void generate_program(ir::Module& module, const plan::Plan& plan, const Library& library, const Sources& sources,

@@ -68,6 +68,7 @@ void SortingStage::write(Frame& frame, const Row& row, const plan::Columns& part
   std::vector<KeyPart> keys;
   for (ColumnId column : partition) group.push_back({row.get(column)});
   for (const plan::SortKey& key : order) keys.push_back({row.get(key.column), key.descending});
+  sample_keys(frame, 0, row.get(partition));
   keys.push_back(next_sequence_number(frame));
   write_keyed_record(b, frame.local(buffer_), hash_of(b, row.get(partition)), key_piece(b, group), key_piece(b, keys),
                      payload);

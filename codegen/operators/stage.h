@@ -27,9 +27,13 @@ class Stage {
   // The code of all consumers for one row of this node.
   void give(Frame& frame, const Row& row);
   // The loop over a batch, which frees what each row allocates.
-  static void for_each_row(Frame& frame, ir::Value count, const std::function<void(ir::Value index)>& body);
+  void for_each_row(Frame& frame, ir::Value count, const std::function<void(ir::Value index)>& body) const;
   // Likewise, over an rt::RecordBatch.
-  static void for_each_record(Frame& frame, ir::Value batch, const std::function<void(ir::Value record)>& body);
+  void for_each_record(Frame& frame, ir::Value batch, const std::function<void(ir::Value record)>& body) const;
+  // Defers a column whose time belongs to this operator, whichever reads it first.
+  void defer(Frame& frame, Row& row, ColumnId column, std::function<Datum()> compute) const;
+  // Shows the profile the keys of a few of an input's rows, so that it can name the heaviest.
+  void sample_keys(Frame& frame, size_t input, const std::vector<Datum>& keys) const;
   Unit& unit() const;
   TypeRef type_of(ColumnId column) const { return unit().plan.type_of(column); }
   std::vector<TypeRef> types_of(const plan::Columns& columns) const;
@@ -46,16 +50,28 @@ class Graph {
   void create(Frame& frame, ir::Value job);
 
   void give(Frame& frame, const plan::Node& node, const Row& row);
+  // While the result lives, the profile gives the code to this node.
+  ir::PlaceScope enter(Frame& frame, const plan::Node& node);
+  // Rows are counted a batch at a time where this is the first loop of a pipeline, and one by one otherwise.
+  void begin_loop(Frame& frame, const plan::Node& node, ir::Value count);
+  uint64_t row_counts_offset() const { return row_counts_; }
   const std::vector<plan::Edge>& consumers(const plan::Node& node) { return consumers_[&node]; }
   Stage& stage(const plan::Node& node) { return *stages_.at(&node); }
   Unit& unit() { return unit_; }
 
  private:
+  void count_rows(Frame& frame, const plan::Node& node, ir::Value count);
+  ir::Symbol define_pipeline(const plan::Node& node, size_t number);
+
   Unit& unit_;
   std::vector<plan::Node*> live_;
   plan::Consumers consumers_;
   std::unordered_map<const plan::Node*, std::unique_ptr<Stage>> stages_;
   std::vector<plan::Edge> fed_;  // By the pipeline being generated.
+  std::unordered_map<const plan::Node*, uint32_t> ids_;
+  uint64_t row_counts_;
+  const plan::Node* before_loop_ = nullptr;  // The start of that pipeline, until it loops or gives a row.
+  const plan::Node* counted_ = nullptr;      // The same node, once its batch has been counted.
 };
 
 std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Scan& op);

@@ -44,7 +44,7 @@ class ProjectStage : public Stage {
       if (value->op == Op::kColumn) {
         result.alias(node_.columns[i], row, value->id);
       } else {
-        result.defer(node_.columns[i], [&] { return evaluate(frame, value, row); });
+        defer(frame, result, node_.columns[i], [&] { return evaluate(frame, value, row); });
       }
     }
     give(frame, result);

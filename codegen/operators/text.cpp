@@ -57,7 +57,8 @@ class ScanStage : public Stage {
       const ir::Value first = separators + index * (sizeof(uint32_t) * scan_.fields.size());
       Row row = of_file;
       for (size_t i = 0; i < scan_.fields.size(); ++i) {
-        row.defer(scan_.fields[i], [&, i] { return read_field(frame, batch, text, first + sizeof(uint32_t) * i, i); });
+        defer(frame, row, scan_.fields[i],
+              [&, i] { return read_field(frame, batch, text, first + sizeof(uint32_t) * i, i); });
       }
       give(frame, row);
     };

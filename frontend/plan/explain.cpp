@@ -45,7 +45,17 @@ class Explainer {
     return text_.empty() ? "the script has no OUTPUT\n" : text_;
   }
 
+  std::vector<std::string> lines() const {
+    std::vector<std::string> all;
+    for (const Node* node : live_) all.push_back(line_of(*node));
+    return all;
+  }
+
  private:
+  std::string line_of(const Node& node) const {
+    return std::visit([&](const auto& op) { return line(node, op); }, node.op);
+  }
+
   // A column that the script did not name goes by what it holds, where that is short.
   bool name_by(ColumnId column, const std::string& description) {
     constexpr size_t kLongestName = 60;
@@ -96,7 +106,7 @@ class Explainer {
   }
 
   void add_fused(const Node& node, size_t depth) {
-    add_line(node, depth, std::visit([&](const auto& op) { return line(node, op); }, node.op));
+    add_line(node, depth, line_of(node));
     const std::vector<Edge>& edges = consumers_[&node];
     size_t branch = 0;
     for (const Edge& edge : edges) {
@@ -207,5 +217,16 @@ class Explainer {
 }  // namespace
 
 std::string explain(const Plan& plan, const Sources& sources) { return Explainer(plan, sources).run(); }
+
+std::vector<std::string> describe_nodes(const Plan& plan, const Sources& sources) {
+  return Explainer(plan, sources).lines();
+}
+
+const char* kind_of(const Node& node) {
+  constexpr const char* kKinds[] = {"scan", "row",  "filter", "compute",  "explode", "aggregate",
+                                    "join", "sort", "window", "operator", "union",   "output"};
+  static_assert(std::size(kKinds) == std::variant_size_v<Node::Operator>);
+  return kKinds[node.op.index()];
+}
 
 }  // namespace usql::plan

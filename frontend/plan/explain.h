@@ -9,6 +9,11 @@ namespace usql::plan {
 // Each pipeline, from its source through what is fused into it to its sinks.
 std::string explain(const Plan& plan, const Sources& sources);
 
+// The line that `explain` has for each of the live nodes. It is empty where a node only renames columns.
+std::vector<std::string> describe_nodes(const Plan& plan, const Sources& sources);
+// One word: "scan", "filter".
+const char* kind_of(const Node& node);
+
 // Close to C#, with library calls and conversions as they were resolved.
 std::string describe(const Plan& plan, const Expr& expression);
 

@@ -69,6 +69,8 @@ struct Column {
 struct Site {
   uint32_t line;
   uint32_t column;
+  uint32_t source;       // An index into Program::source_names. The script is 0.
+  uint32_t operator_id;  // The plan's operators count from 1; 0 is the job's start.
 };
 
 // A DECLARE EXTERNAL variable. The runtime reads --param into `value` and sets `given` before `start` runs.
@@ -93,7 +95,15 @@ struct Program {
   uint64_t parameter_count;
   const Parameter* parameters;
   uint64_t single_worker;  // 1 where code-behind can reach a writable global.
+  const char* const* source_names;
+  // The sources and the plan, as the JSON of a profile in which nothing has run.
+  const char* description;
+  uint64_t row_counts_offset;  // In `locals`: for each operator id, a uint64_t that counts the rows that it gave.
 };
+
+inline const char* source_name(const Program& program, const Site& site) {
+  return site.source == 0 ? program.script_name : program.source_names[site.source];
+}
 
 enum class FileFact : uint32_t { kExists, kLength, kCreated, kModified };
 
@@ -101,6 +111,9 @@ extern "C" {
 
 // The body of a job's `main`: flags, `start`, the graph, the commit. Returns the exit status.
 int usql_run_job(int argc, char** argv, const Program* program);
+
+// The stages and files that are added from now on belong to the operator at `site`.
+void usql_begin_operator(Job* job, uint32_t site);
 
 // `site` is where the pipeline's source stands in the script.
 Pipeline* usql_pipeline(Job* job, PipelineFunction function, uint32_t site);
@@ -114,6 +127,11 @@ void usql_single_row(Job* job, Pipeline* pipeline);
 bool usql_file_fact(Job* job, const String* path, FileFact fact, int64_t* value);
 // RAISE. An error does not return.
 void usql_raise(Job* job, const String* message, bool is_error, uint32_t site);
+
+// Generated code counts down the rows of a keyed input. Below zero it gives the parts of that row's key, then calls
+// usql_sample_key, which returns the next count: one that never ends, unless the job is being profiled.
+void usql_sample_key_part(WorkerState* worker, ScalarType type, bool is_null, const void* value);
+int64_t usql_sample_key(WorkerState* worker, uint32_t operator_id, uint32_t input);
 }
 
 }  // namespace usql::rt

@@ -11,7 +11,7 @@ namespace usql::rt {
 namespace {
 
 constexpr size_t kMostFilesPerTask = 64;
-// A guess, used only to put sources in order.
+// A guess, used only to put sources in order and to show progress.
 constexpr uint64_t kCompressionRatio = 4;
 
 class MorselScan final : public Source {
@@ -66,6 +66,7 @@ class MorselScan final : public Source {
     const size_t most_files = std::clamp<size_t>(files.size() / (4 * job_.worker_count()), 1, kMostFilesPerTask);
     std::vector<Share> shares;
     uint64_t task_count = 0;
+    uint64_t all_bytes = 0;
     while (!files.empty()) {
       size_t count = 1;
       uint64_t bytes = files.front().size;
@@ -74,8 +75,10 @@ class MorselScan final : public Source {
       const bool is_cut = bytes > morsel_size && !is_streamed(files.front(), encoding_);
       shares.push_back({task_count, files.first(count), is_cut ? std::make_unique<Handover>() : nullptr});
       task_count += is_cut ? (bytes + morsel_size - 1) / morsel_size : 1;
+      all_bytes += bytes;
       files = files.subspan(count);
     }
+    job_.progress().expect(all_bytes, task_count);
     job_.run_phase(pipeline(), task_count, [&](Worker& worker, uint64_t task) {
       const Share& share = *std::prev(std::ranges::upper_bound(shares, task, {}, &Share::first_task));
       if (share.handover != nullptr) {
@@ -89,6 +92,7 @@ class MorselScan final : public Source {
   void read_stream(const InputFile& file) {
     const std::unique_ptr<Input> input = open_input(file, encoding_);
     Handover handover;
+    job_.progress().expect(file.size, file.size * kCompressionRatio / job_.options().morsel_size);
     job_.run_phase(pipeline(), Job::kUncounted, [&](Worker& worker, uint64_t task) {
       if (!reader(worker).read_morsel(file, input.get(), task, handover)) job_.stop_claiming();
     });

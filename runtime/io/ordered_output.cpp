@@ -19,6 +19,7 @@ OrderedOutput::OrderedOutput(Job& job, std::unique_ptr<Destination> destination)
 void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
   const bool has_rows = piece.size != 0;
   if (!has_rows && !ends_task) return;
+  count_bytes(worker, piece.size);
   if (has_rows) destination_->prepare(worker, piece);
 
   std::unique_lock lock(mutex_);

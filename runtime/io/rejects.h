@@ -13,6 +13,8 @@ class Rejects final : public Sink {
   bool are_kept() const { return output_ != nullptr; }
   void count(uint64_t dropped_rows, uint64_t nulled_cells);
   void keep(Worker& worker, std::string_view path, uint64_t line, std::string_view reason, std::string_view text);
+  uint64_t dropped_rows() const { return dropped_rows_; }
+  uint64_t nulled_cells() const { return nulled_cells_; }
   void print_summary() const;
 
   void begin_phase() override;

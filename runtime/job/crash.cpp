@@ -34,7 +34,7 @@ void report_crashes(const Program& program) {
           text, sizeof text,
           "%.400s:%u:%u: error: the job crashed (%s) in the pipeline that starts at line %u; no output was changed\n"
           "note: usqlc run --sanitize finds such faults in code-behind\n",
-          reported_program->script_name, site.line, site.column, sigdescr_np(number),
+          source_name(*reported_program, site), site.line, site.column, sigdescr_np(number),
           reported_program->sites[innermost->pipeline_site_].line);
       std::ignore = write(STDERR_FILENO, text, static_cast<size_t>(size));
     }

@@ -4,11 +4,24 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <mutex>
+#include <utility>
 
 #include "runtime/io/utf8.h"
 #include "stdlib/text/ascii.h"
 
 namespace usql::rt {
+namespace {
+
+void print(std::string_view line, bool is_status) {
+  static std::mutex mutex;
+  static bool shows_status = false;
+  const std::lock_guard lock(mutex);
+  const std::string text = concat(std::exchange(shows_status, is_status) ? "\r\x1B[K" : "", line);
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+}  // namespace
 
 void fail_on_file(std::string_view path, std::string_view action) {
   const int code = errno;
@@ -37,9 +50,8 @@ std::string printable(std::string_view text, size_t most) {
   return text.empty() ? shown : shown + "...";
 }
 
-void print_message(std::string_view line) {
-  const std::string text = concat(line, '\n');
-  std::fwrite(text.data(), 1, text.size(), stderr);
-}
+void print_message(std::string_view line) { print(concat(line, '\n'), false); }
+
+void print_status(std::string_view line) { print(line, !line.empty()); }
 
 }  // namespace usql::rt

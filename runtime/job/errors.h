@@ -53,5 +53,7 @@ std::string counted(uint64_t count, std::string_view noun);
 std::string printable(std::string_view text, size_t most = 300);
 
 void print_message(std::string_view line);
+// For a terminal: a last line that the next such line, or the next message, replaces. An empty one only erases.
+void print_status(std::string_view line);
 
 }  // namespace usql::rt

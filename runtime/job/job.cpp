@@ -6,6 +6,7 @@
 
 #include "runtime/io/rejects.h"
 #include "runtime/job/crash.h"
+#include "runtime/profile/profiler.h"
 
 namespace usql::rt {
 namespace {
@@ -62,6 +63,7 @@ void Pipeline::run(Worker& worker, const void* batch, const RowOrigins* origins)
   // A streaming stage calls this in the middle of another pipeline's row.
   const uint32_t outer_site = std::exchange(worker.site, site_);
   const uint32_t outer_row = std::exchange(worker.row, kNoRow);
+  const bool was_in_pipeline = std::exchange(worker.is_in_pipeline, true);
   const Arena::Mark mark = worker.row_arena.mark();
   const CrashScope scope(worker, site_);
   try {
@@ -72,6 +74,7 @@ void Pipeline::run(Worker& worker, const void* batch, const RowOrigins* origins)
   worker.row_arena.release(mark);
   worker.site = outer_site;
   worker.row = outer_row;
+  worker.is_in_pipeline = was_in_pipeline;
 }
 
 struct Job::Phase {
@@ -98,6 +101,7 @@ Job::Job(const Program& program, JobOptions options)
     workers_[index].index = index;
     workers_[index].locals = locals_.data() + index * stride;
   }
+  if (options_.stats || !options_.profiles.empty()) profiler_ = std::make_unique<Profiler>(*this);
 }
 
 Job::~Job() {
@@ -108,6 +112,7 @@ Job::~Job() {
 
 void Job::run() {
   Worker& first = workers_.front();
+  if (profiler_) profiler_->attach(first);
   bind_parameters(options_, program_, first.lasting_arena);
   try {
     commit_.recover();
@@ -115,6 +120,7 @@ void Job::run() {
     program_.start(this, &first);
     first.site = 0;
     run_graph();
+    begin_operator(0);
     transaction_ != nullptr ? transaction_->publish() : commit_.publish();
   } catch (...) {
     rethrow_at(first.site);
@@ -133,16 +139,23 @@ void Job::run_graph() {
   std::vector<Sink*> unfed;
   std::ranges::copy_if(sinks_, std::back_inserter(unfed), [](const Sink* sink) { return sink->open_feeders_ == 0; });
   close_sinks(std::move(unfed));
+  run_sources();
+  if (std::ranges::any_of(sinks_, [](const Sink* sink) { return sink->open_feeders_ != 0; })) {
+    fail("internal error: a pipeline has no source");
+  }
+}
+
+void Job::run_sources() {
   std::multimap<uint64_t, Source*> by_size;
   for (Source* source : sources_) by_size.emplace(source->size(), source);
+  for (const auto& [id, tally] : file_tallies_) progress_.add_input(tally.bytes_read);
   for (const auto& [size, source] : by_size) {
+    begin_operator(source->operator_site());
+    progress_.begin_stage(operator_site_, file_tally().bytes_read);
     source->run();
     std::vector<Sink*> ready;
     release_sinks(source->pipeline(), ready);
     close_sinks(std::move(ready));
-  }
-  if (std::ranges::any_of(sinks_, [](const Sink* sink) { return sink->open_feeders_ != 0; })) {
-    fail("internal error: a pipeline has no source");
   }
 }
 
@@ -151,6 +164,8 @@ void Job::close_sinks(std::vector<Sink*> ready) {
   while (!ready.empty()) {
     Sink* sink = ready.back();
     ready.pop_back();
+    begin_operator(sink->operator_site());
+    progress_.begin_stage(operator_site_, 0);
     if (const Pipeline* finished = sink->close()) release_sinks(*finished, ready);
   }
 }
@@ -166,7 +181,9 @@ void Job::run_phase(const Pipeline& pipeline, uint64_t task_count, const Task& t
   if (task_count == 0) return;
   Phase phase{task, reachable_sinks(pipeline), pipeline.site()};
   for (Sink* sink : phase.sinks) sink->begin_phase();
+  progress_.begin_phase(task_count);
   execute(phase, task_count);
+  progress_.end_phase();
   tasks_done_ += std::min<uint64_t>(phase.next_task, task_count);
 }
 
@@ -190,16 +207,26 @@ void Job::work(Phase& phase, Worker& worker) {
     }
     return false;
   };
+  const auto tell_sinks = [&](void (Sink::*event)(Worker&)) {
+    for (Sink* sink : phase.sinks) {
+      worker.stage_site = sink->operator_site();
+      (sink->*event)(worker);
+    }
+    worker.stage_site = operator_site_;
+  };
   try {
     try {
+      worker.stage_site = operator_site_;
+      if (profiler_) profiler_->attach(worker);
       while (claim()) {
+        if (worker.index == 0) progress_.reach(worker.task);
         worker.sequence = (tasks_done_ + worker.task) << 32;
         worker.site = phase.site;
         phase.task(worker, worker.task);
-        for (Sink* sink : phase.sinks) sink->end_task(worker);
+        tell_sinks(&Sink::end_task);
       }
       check_cancelled(worker);
-      for (Sink* sink : phase.sinks) sink->end_phase(worker);
+      tell_sinks(&Sink::end_phase);
       worker.site = 0;
     } catch (...) {
       rethrow_at(worker.site);
@@ -219,7 +246,8 @@ void Job::work(Phase& phase, Worker& worker) {
 
 std::string Job::place(uint32_t site) const {
   if (site == 0 || site >= program_.site_count) return program_.script_name;
-  return concat(program_.script_name, ':', program_.sites[site].line, ':', program_.sites[site].column);
+  const Site& at = program_.sites[site];
+  return concat(source_name(program_, at), ':', at.line, ':', at.column);
 }
 
 void Job::rethrow_at(uint32_t site, const RowOrigins* origins, uint32_t row) const {
@@ -239,6 +267,8 @@ void Job::rethrow_at(uint32_t site, const RowOrigins* origins, uint32_t row) con
   }
   throw JobError(concat(place(site), ": error: ", cause, origins != nullptr ? origins->describe_row(row) : ""));
 }
+
+void usql_begin_operator(Job* job, uint32_t site) { job->begin_operator(site); }
 
 Pipeline* usql_pipeline(Job* job, PipelineFunction function, uint32_t site) {
   return &job->add<Pipeline>(function, site);

@@ -1,6 +1,7 @@
 // One run of a program: its workers, its graph of stages, and the order in which they run.
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "runtime/io/commit.h"
@@ -11,9 +12,12 @@
 #include "runtime/job/options.h"
 #include "runtime/job/stage.h"
 #include "runtime/job/threads.h"
+#include "runtime/profile/file_tally.h"
+#include "runtime/profile/progress.h"
 
 namespace usql::rt {
 
+class Profiler;
 class Rejects;
 
 class Job {
@@ -26,6 +30,7 @@ class Job {
   Job(const Program& program, JobOptions options);
   ~Job();
 
+  const Program& program() const { return program_; }
   const JobOptions& options() const { return options_; }
   const Paths& paths() const { return paths_; }
   Commit& commit() { return commit_; }
@@ -34,11 +39,22 @@ class Job {
   Rejects& rejects() { return *rejects_; }
   size_t worker_count() const { return workers_.size(); }
   Worker& worker(size_t index) { return workers_[index]; }
+  const std::vector<Sink*>& sinks() const { return sinks_; }
+
+  // Null without --profile and --stats.
+  Profiler* profiler() { return profiler_.get(); }
+  Progress& progress() { return progress_; }
+  void begin_operator(uint32_t site) { operator_site_ = workers_.front().stage_site = site; }
+  // Where the scan that is being added, or is running, says what it reads and prunes. Not for use inside a task.
+  FileTally& file_tally() { return file_tallies_[operator_at(operator_site_)]; }
+  const std::map<uint32_t, FileTally>& file_tallies() const { return file_tallies_; }
+  uint32_t operator_at(uint32_t site) const { return site == 0 ? 0 : program_.sites[site].operator_id; }
 
   template <class Kind, class... Arguments>
   Kind& add(Arguments&&... arguments) {
     auto owned = std::make_unique<Kind>(std::forward<Arguments>(arguments)...);
     Kind& stage = *owned;
+    stage.operator_site_ = operator_site_;
     stages_.push_back(std::move(owned));
     if constexpr (std::is_base_of_v<Source, Kind>) sources_.push_back(&stage);
     if constexpr (std::is_base_of_v<Sink, Kind>) sinks_.push_back(&stage);
@@ -70,6 +86,7 @@ class Job {
   struct Phase;
 
   void run_graph();
+  void run_sources();
   void close_sinks(std::vector<Sink*> ready);
   void release_sinks(const Pipeline& finished, std::vector<Sink*>& ready);
   void execute(Phase& phase, uint64_t task_count);
@@ -89,6 +106,11 @@ class Job {
   Rejects* rejects_ = nullptr;
   Transaction* transaction_ = nullptr;
   uint64_t tasks_done_ = 0;
+  uint32_t operator_site_ = 0;
+  std::map<uint32_t, FileTally> file_tallies_;
+  Progress progress_;
+  // It outlives the pool, whose threads may have a signal of its timers pending.
+  std::unique_ptr<Profiler> profiler_;
   alignas(64) std::atomic<uint64_t> claim_limit_ = 0;
   std::atomic<uint64_t> failed_task_ = UINT64_MAX;
   ThreadPool pool_;

@@ -11,6 +11,7 @@
 #include "runtime/job/crash.h"
 #include "runtime/job/job.h"
 #include "runtime/job/machine.h"
+#include "runtime/profile/profiler.h"
 
 namespace usql::rt {
 namespace {
@@ -33,11 +34,11 @@ class StopSignals {
   }
   ~StopSignals() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
 
-  // Returns the signal that arrived, or 0 once `other` can be read.
-  int wait(const File& other) const {
+  // Returns the signal that arrived, or 0 once `other` can be read. Calls `tick` now and then meanwhile.
+  int wait(const File& other, const std::function<void()>& tick) const {
+    constexpr int kTickMilliseconds = 100;
     pollfd watched[] = {{other.descriptor(), POLLIN, 0}, {arrivals_.descriptor(), POLLIN, 0}};
-    while (poll(watched, 2, -1) < 0 && errno == EINTR) {
-    }
+    for (int ready = 0; (ready = poll(watched, 2, kTickMilliseconds)) == 0 || (ready < 0 && errno == EINTR);) tick();
     signalfd_siginfo arrival{};
     if (watched[1].revents == 0 || read(arrivals_.descriptor(), &arrival, sizeof arrival) < 0) return 0;
     return static_cast<int>(arrival.ssi_signo);
@@ -75,13 +76,19 @@ void supervise(const Program& program, JobOptions options) {
       }
       eventfd_write(finished.descriptor(), 1);
     });
-    while (const int number = signals.wait(finished)) {
+    const ProgressBar bar(job.progress(), program);
+    const auto tick = [&] {
+      if (job.profiler() != nullptr) job.profiler()->gather();
+      bar.draw();
+    };
+    while (const int number = signals.wait(finished, tick)) {
       if (!job.commit().abandon()) continue;
       print_message(concat(program.script_name, ": error: stopped by a signal; no output was changed"));
       signals.die_by(number);
     }
   }
   if (error) std::rethrow_exception(error);
+  if (job.profiler() != nullptr) job.profiler()->publish();
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ uint64_t SpillFile::append(const std::string& folder, std::span<const std::strin
       rest.front() = {static_cast<char*>(rest.front().iov_base) + written, rest.front().iov_len - written};
   }
   live_ += end_ - offset;
+  written_ += end_ - offset;
   return offset;
 }
 

@@ -25,10 +25,12 @@ class SpillFile {
   void read(uint64_t offset, char* to, size_t size) const;
   // Once all that it holds is dropped, the file is written from its start again.
   void drop(uint64_t size) { live_ -= size; }
+  uint64_t written_bytes() const { return written_; }
 
  private:
   File file_;
   uint64_t end_ = 0;
+  uint64_t written_ = 0;
   std::atomic<uint64_t> live_ = 0;
 };
 

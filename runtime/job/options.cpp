@@ -12,6 +12,7 @@
 #include "runtime/io/file.h"
 #include "runtime/job/errors.h"
 #include "runtime/job/machine.h"
+#include "runtime/profile/report.h"
 #include "stdlib/text/ascii.h"
 
 namespace usql::rt {
@@ -112,6 +113,9 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
   add("--temp-dir", "DIR", options.temp_dir, "Where they go; default: $TMPDIR or /tmp");
   app.add_flag("--allow-empty", options.allow_empty, "A file set that matches nothing is an empty rowset");
   add("--rejects", "FILE", options.rejects, "Keeps what silent : true drops or nulls, as CSV");
+  add_repeated("--profile", "FILE", options.profiles,
+               "Writes where the time went, as a page (.html) or as data (.json)");
+  app.add_flag("--stats", options.stats, "Prints the time, rows and bytes of each pipeline");
   add("--morsel-size", "SIZE", morsel_size, "")->group("");
   try {
     app.parse(argc, argv);
@@ -128,6 +132,7 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
   for (const Assignment& mount : options.mounts) require_folder("--mount", mount.value);
   if (options.temp_dir.empty()) options.temp_dir = default_temp_dir(options.data_root);
   require_folder("--temp-dir", options.temp_dir);
+  for (const std::string& path : options.profiles) check_report_path("--profile", path);
   if (!morsel_size.empty()) options.morsel_size = parse_size("--morsel-size", morsel_size, kLargestMorsel);
 
   const Allowance allowance = find_allowance();

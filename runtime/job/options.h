@@ -23,6 +23,8 @@ struct JobOptions {
   std::string temp_dir;
   bool allow_empty = false;
   std::string rejects;
+  std::vector<std::string> profiles;
+  bool stats = false;
   size_t morsel_size = size_t{256} << 10;
 };
 

@@ -17,6 +17,10 @@ struct alignas(64) Worker : WorkerState {
   Job* job = nullptr;
   size_t index = 0;
   uint64_t task = 0;  // Within the phase.
+  // For a sample whose stack shows no line of the script: it belongs to `site` inside a pipeline, else to `stage_site`.
+  uint32_t stage_site = 0;
+  bool is_in_pipeline = false;
+  bool is_profiled = false;
 
   template <class Part>
   Part& local(uint64_t offset) const {
@@ -30,6 +34,13 @@ class Stage {
   Stage() = default;
   Stage(const Stage&) = delete;
   virtual ~Stage() = default;
+
+  // Where the operator stands that this stage is part of.
+  uint32_t operator_site() const { return operator_site_; }
+
+ private:
+  friend class Job;
+  uint32_t operator_site_ = 0;
 };
 
 // What changes together with the job's files. A job has at most one.
@@ -77,10 +88,17 @@ class Sink : public Stage {
   // No more rows will come. Runs the stage's own phases, and returns the pipeline that is thereby finished, if any.
   virtual Pipeline* close() = 0;
 
+  // For the profile: what came in as records or as text. An operator adds its sinks in the order of its inputs.
+  void count_bytes(const Worker& worker, uint64_t size) {
+    if (worker.is_profiled) counted_bytes_ += size;
+  }
+  uint64_t counted_bytes() const { return counted_bytes_; }
+
  private:
   friend class Job;
   friend class Pipeline;
   size_t open_feeders_ = 0;
+  std::atomic<uint64_t> counted_bytes_ = 0;
 };
 
 // Says where the rows of a scan's batch came from.

@@ -62,8 +62,10 @@ void RecordWriter::release() {
 RecordSink::RecordSink(Job& job, uint64_t buffer_offset) : job_(job) {
   for (size_t index = 0; index < job.worker_count(); ++index) {
     Worker& worker = job.worker(index);
-    writers_.emplace_back(worker, worker.local<RecordBuffer>(buffer_offset),
-                          [this, &worker](std::span<char> records) { take(worker, records); });
+    writers_.emplace_back(worker, worker.local<RecordBuffer>(buffer_offset), [this, &worker](std::span<char> records) {
+      count_bytes(worker, records.size());
+      take(worker, records);
+    });
   }
 }
 

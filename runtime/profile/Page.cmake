@@ -15,3 +15,8 @@ block()
   file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/profile/page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
   set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/html.cpp APPEND PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 endblock()
+
+# libbacktrace's header is among GCC's own, where Clang does not look.
+execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libbacktrace.a OUTPUT_VARIABLE backtrace_archive)
+cmake_path(GET backtrace_archive PARENT_PATH backtrace_folder)
+set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/symbols.cpp APPEND PROPERTY COMPILE_OPTIONS -idirafter${backtrace_folder}/include)

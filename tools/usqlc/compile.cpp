@@ -1,4 +1,4 @@
-// The compiler: `usqlc build`, `check` and `explain`, as a list of passes.
+// The compiler: `usqlc build`, `check` and `explain`, as a list of passes; and `usqlc profile`.
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 #include <pthread.h>
@@ -10,6 +10,7 @@
 #include "codegen/evaluator.h"
 #include "codegen/link/depfile.h"
 #include "codegen/link/installation.h"
+#include "codegen/operators/description.h"
 #include "codegen/operators/program.h"
 #include "frontend/check/check.h"
 #include "frontend/plan/explain.h"
@@ -55,7 +56,7 @@ class Compilation {
     if (options_.syntax_only) return true;
     if (!code_behind_.read()) return false;
     if (!plan()) return false;
-    if (options_.command == Options::Command::kExplain) std::fputs(plan::explain(*plan_, sources_).c_str(), stdout);
+    if (options_.command == Options::Command::kExplain) std::fputs(explain().c_str(), stdout);
     if (options_.command != Options::Command::kBuild) return true;
     return write_job(generate());
   }
@@ -127,12 +128,21 @@ class Compilation {
     return found;
   }
 
+  std::string explain() const {
+    if (!options_.html) return plan::explain(*plan_, sources_);
+    ir::Module module;
+    codegen::Places places(module);
+    places.use_sources(sources_, code_behind_.listings());
+    return rt::to_html(codegen::describe_job(*plan_, sources_, places));
+  }
+
   // An object file, or the IR as text.
   std::string generate() {
     codegen::Backend backend(options_.cpu);
     auto& module = *new ir::Module;
     codegen::generate_program(
-        module, *plan_, library_, sources_, {options_.cpu, backend.features(), needs_single_worker()},
+        module, *plan_, library_, sources_,
+        {options_.cpu, backend.features(), needs_single_worker(), code_behind_.listings()},
         [&](const cxx::Member& member, size_t count) { return code_behind_.thunk_for(member, count); });
     backend.optimize(module, code_behind_, support_file("inline.bc"));
     return options_.emit_llvm ? codegen::Backend::text(module) : backend.object_file(module);
@@ -188,13 +198,35 @@ class Compilation {
   std::unique_ptr<plan::Plan> plan_;
 };
 
+int show_profile(const Options& options) try {
+  const std::vector<std::string>& paths = options.reports;
+  if (!options.output.empty()) {
+    rt::check_report_path("-o", options.output);
+    rt::merge_report_files(paths, options.output);
+    return 0;
+  }
+  if (paths.size() > 2) throw UsageError("profile shows one report or compares two; -o FILE merges any number");
+  const rt::Report first = rt::read_report(paths.front());
+  const std::string text =
+      paths.size() == 1 ? rt::hot_lines_table(first) : rt::changes_table(first, rt::read_report(paths.back()));
+  std::fputs(text.c_str(), stdout);
+  return 0;
+} catch (const rt::JobError& error) {
+  rt::print_message(error.what());
+  return kScriptAtFault;
+}
+
 int compile(const Options& options) {
   // Never destroyed: the process is about to end, and freeing Clang's and LLVM's graphs takes time.
   static auto& compilation = *new Compilation(options);
+  const bool succeeded = compilation.run();
+  compilation.print_diagnostics();
+  return succeeded ? 0 : kScriptAtFault;
+}
+
+int perform(const Options& options) {
   try {
-    const bool succeeded = compilation.run();
-    compilation.print_diagnostics();
-    return succeeded ? 0 : kScriptAtFault;
+    return options.command == Options::Command::kProfile ? show_profile(options) : compile(options);
   } catch (const rt::UsageError& error) {
     throw UsageError(error.what());
   }
@@ -204,7 +236,7 @@ int compile(const Options& options) {
 }  // namespace usql
 
 int main(int argc, char** argv) {
-  std::function<int()> body = [&] { return usql::with_options(argc, argv, usql::compile); };
+  std::function<int()> body = [&] { return usql::with_options(argc, argv, usql::perform); };
   const auto run_and_exit = [](void* function) -> void* {
     const int status = (*static_cast<decltype(body)*>(function))();
     std::fflush(nullptr);

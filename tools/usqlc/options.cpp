@@ -62,15 +62,20 @@ std::optional<Options> parse(int argc, char** argv) {
   const std::array commands{app.add_subcommand("run", "Compile (cached), then run; other flags go to the job"),
                             app.add_subcommand("build", "Write one self-contained executable"),
                             app.add_subcommand("check", "Report errors only; opens no data file"),
-                            app.add_subcommand("explain", "Show the pipelines, and what was pruned and pushed down")};
-  const auto [run, build, check, explain] = commands;
-  for (CLI::App* command : commands) add_build_flags(*command, options, parameters);
+                            app.add_subcommand("explain", "Show the pipelines, and what was pruned and pushed down"),
+                            app.add_subcommand("profile", "Show a profile's hot lines, or what changed between two")};
+  const auto [run, build, check, explain, profile] = commands;
+  for (CLI::App* command : {run, build, check, explain}) add_build_flags(*command, options, parameters);
   build->add_option("-o,--output", options.output, "The executable")->type_name("JOB")->required();
   build->add_flag("--emit-llvm", options.emit_llvm, "Write the optimised IR instead; -o - prints it");
   build->add_option("--depfile", options.depfile, "Also write what the job was built from, as a rule for Make or Ninja")
       ->type_name("FILE");
   build->add_option("--inputs-list", options.inputs_list)->group("");
   check->add_flag("--syntax-only", options.syntax_only, "Stop after parsing");
+  explain->add_flag("--html", options.html, "Print a page that draws the graph");
+  profile->add_option("REPORT.json", options.reports, "What a job's --profile wrote")->type_name("")->required();
+  profile->add_option("-o,--output", options.output, "Merge the reports into one .json or .html file instead")
+      ->type_name("FILE");
   const auto [list, show] = add_catalog_commands(app, options);
   run->allow_extras()->set_help_flag();
   const CLI::Option* job_help =
@@ -89,8 +94,9 @@ std::optional<Options> parse(int argc, char** argv) {
     return options;
   }
   const auto* chosen = std::ranges::find_if(commands, [](const CLI::App* command) { return command->parsed(); });
-  if (chosen == commands.end()) throw UsageError("give a command: run, build, check, explain or catalog");
+  if (chosen == commands.end()) throw UsageError("give a command: run, build, check, explain, profile or catalog");
   options.command = static_cast<Options::Command>(chosen - commands.begin());
+  if (*chosen == profile) return options;
   if (*job_help && options.script.empty()) {
     std::cout << app.help();
     return std::nullopt;

@@ -17,7 +17,7 @@ struct UsageError : std::runtime_error {
 };
 
 struct Options {
-  enum class Command : uint8_t { kRun, kBuild, kCheck, kExplain, kCatalogList, kCatalogShow };
+  enum class Command : uint8_t { kRun, kBuild, kCheck, kExplain, kProfile, kCatalogList, kCatalogShow };
 
   Command command = Command::kRun;
   std::string script;
@@ -31,6 +31,8 @@ struct Options {
   UserLibraries libraries;
   std::map<std::string, std::string> parameters;
   bool syntax_only = false;
+  bool html = false;
+  std::vector<std::string> reports;
   bool emit_llvm = false;
   bool sanitize = false;
   bool no_optimize = false;
