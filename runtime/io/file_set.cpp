@@ -292,7 +292,9 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
       for (size_t index = 0; index < columns.size(); ++index) {
         values.push_back(column_value(columns[index], match.bindings[index], location, match, worker.lasting_arena));
       }
-      if (files.keep != nullptr && !files.keep(&worker, values.data())) continue;
+      const bool is_kept = files.keep == nullptr || files.keep(&worker, values.data());
+      job.file_tally().add_file(match.path, match.status.stx_size, is_kept);
+      if (!is_kept) continue;
       found.push_back({std::move(match.path), match.status.stx_size, match.status.stx_ino, std::move(values)});
       if (location.store == nullptr) continue;
       if (scan == nullptr) scan = usql_network()->begin_scan(job.options());

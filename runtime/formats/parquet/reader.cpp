@@ -32,6 +32,7 @@ Contents select_contents(const Footer& footer, Layout its_layout, std::span<cons
     contents.groups.push_back({first_row, group.row_count});
     for (const Leaf& leaf : layout.leaves) contents.groups.back().chunks.push_back(group.chunks[leaf.chunk]);
   }
+  contents.pruned_groups = footer.groups.size() - contents.groups.size();
   return contents;
 }
 

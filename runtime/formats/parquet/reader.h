@@ -17,6 +17,7 @@ struct Contents {
 
   Layout layout;
   std::vector<Group> groups;  // Those that may have a wanted row.
+  uint64_t pruned_groups = 0;
 };
 
 Contents select_contents(const Footer& footer, Layout layout, std::span<const Comparison> comparisons);

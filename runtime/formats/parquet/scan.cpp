@@ -98,6 +98,7 @@ void Scan::run() {
   std::vector<Share> shares;
   uint64_t task_count = 0;
   for (size_t index = 0; index < files_.size(); ++index) {
+    job_.file_tally().add_parts("row group", contents[index].groups.size(), contents[index].pruned_groups);
     for (const Contents::Group& group : contents[index].groups) {
       shares.push_back({task_count, most_rows, &files_[index], &contents[index].layout, &group});
       task_count += (group.row_count + most_rows - 1) / most_rows;
