@@ -47,7 +47,13 @@ class Explainer {
 
   std::vector<std::string> lines() const {
     std::vector<std::string> all;
-    for (const Node* node : live_) all.push_back(line_of(*node));
+    for (const Node* node : live_) {
+      all.push_back(line_of(*node));
+      if (!all.back().empty() || !node->as<Project>()) continue;
+      all.back() = labelled("compute ", joined(node->as<Project>()->values, [&](const ExprPtr& value) {
+                              return value->op == Op::kColumn ? "" : text(value);
+                            }));
+    }
     return all;
   }
 

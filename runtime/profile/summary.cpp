@@ -25,6 +25,12 @@ std::pair<Key, double> largest(const std::map<Key, double>& times) {
   return *std::ranges::max_element(times, {}, [](const auto& entry) { return entry.second; });
 }
 
+// Line 0 is code that the optimiser merged from several lines.
+uint32_t hottest_line(std::map<uint32_t, double> times) {
+  times.erase(0);
+  return largest(times).first;
+}
+
 void join_equal_spots(std::vector<Report::Spot>& spots) {
   const auto place = [](const Report::Spot& spot) {
     return std::tie(spot.source, spot.line, spot.operator_id, spot.function_source, spot.function_line, spot.function,
@@ -62,7 +68,7 @@ void summarize_functions(Report& report) {
   }
   report.functions.clear();
   for (const auto& [function, lines] : times) {
-    report.functions.push_back({function.second, function.first, largest(lines).first});
+    report.functions.push_back({function.second, function.first, hottest_line(lines)});
     for (const auto& [line, seconds] : lines) report.functions.back().cpu_seconds += seconds;
   }
   std::ranges::sort(report.functions, std::greater{}, &Report::Function::cpu_seconds);
@@ -111,7 +117,7 @@ std::string describe_work(const Report& report, const Report::Operator& op) {
   if (op.kind == "window") return "sorting and computing a window over " + rows;
   if (op.kind == "union") return "passing on " + rows;
   if (op.kind == "output") return "formatting and writing " + rows;
-  return concat(op.kind == "compute" ? "computing a value for " : "running an operator on ", rows);
+  return concat(op.kind == "compute" ? "evaluating expressions on " : "running an operator on ", rows);
 }
 
 bool is_regex_code(std::string_view symbol) {
@@ -131,7 +137,6 @@ const Report::Key* skewed_key(const Report& report, const Report::Input& input) 
 std::string describe_cost(const Report& report, uint32_t source, uint32_t line) {
   std::map<uint32_t, double> operators;
   std::map<std::pair<uint32_t, std::string>, double> functions;
-  std::map<Place, double> function_lines;
   double total = 0;
   double in_functions = 0;
   double in_regexes = 0;
@@ -148,12 +153,13 @@ std::string describe_cost(const Report& report, uint32_t source, uint32_t line) 
   const std::string skew = id == 0 ? "" : describe_skew(report, report.operators[id - 1]);
   if (in_functions > total / 2) {
     const auto [file, name] = largest(functions).first;
+    std::map<uint32_t, double> function_lines;
     for (const Report::Spot& spot : report.spots) {
       if (spot.source == source && spot.line == line && spot.function_source == file && spot.function == name)
-        function_lines[{file, spot.function_line}] += spot.cpu_seconds;
+        function_lines[spot.function_line] += spot.cpu_seconds;
     }
     return concat("running the C++ function ", printable(name), ", hottest at ", printable(report.sources[file].name),
-                  ':', largest(function_lines).first.second, skew);
+                  ':', hottest_line(function_lines), skew);
   }
   if (in_regexes > total / 2) return "matching a regular expression";
   if (id == 0) return line == 0 ? "setting up, and committing the outputs" : "computing a value when the job starts";

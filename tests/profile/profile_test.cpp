@@ -202,6 +202,58 @@ OUTPUT @out TO "/out.csv" ORDER BY n USING Outputters.Csv();
   CHECK_THROWS(rt::merge_reports({report, other}));
 }
 
+TEST_CASE("a stored function has its own listing, and a table's scan its files") {
+  const Profiled place;
+  place.write("create.usql", R"usql(CREATE FUNCTION Slow(@rows TABLE(n int, key string)) RETURNS @result AS BEGIN
+  @result = SELECT key,
+    Enumerable.Range(n, 20000).Select(i => Math.Sqrt(i)).Sum() AS total FROM @rows;
+END;
+CREATE TABLE Sizes(key string, size int, INDEX i CLUSTERED(key) DISTRIBUTED BY HASH(key));
+INSERT INTO Sizes VALUES ("heavy", 1);
+)usql");
+  REQUIRE(place.usqlc({"run", "create.usql"}).status == 0);
+  const Report report = place.profile_at_length(concat(kExtract, R"usql(@slow = Slow(@in);
+@out = SELECT s.total, t.size FROM @slow AS s LEFT JOIN Sizes AS t ON s.key == t.key;
+)usql",
+                                                       kOutput),
+                                                5000);
+  const Report::Cost& cost = report.costs.at(0);
+  CHECK(cost.cpu_seconds >= 0.85 * report.sampled_seconds);
+  CHECK(cost.line == 3);
+  CHECK(has(report.sources.at(cost.source).text, "CREATE FUNCTION"));
+  CHECK(has(cost.text, "Slow"));
+  CHECK(share(report, report.lines, 3) < 0.15);
+  for (const Report::Operator& op : report.operators) CHECK(op.files.files_read == (op.kind == "scan" ? 1 : 0));
+}
+
+TEST_CASE("a reducer's time is its own, and not that of the lines that it emits into") {
+  const Profiled place;
+  place.write("job.usql.cpp", R"(#include <usql/usql.h>
+struct In { int n; };
+struct Out { double total; };
+struct Spinner {
+  void Reduce(usql::Rows<In>& rows, usql::Emit<Out>& emit) {
+    for (const In& row : rows) {
+      double x = row.n;
+      for (int i = 0; i < 20000; ++i) x = x * 0.999 + 1;
+      emit({x});
+    }
+  }
+};
+)");
+  const std::string reduce = concat(kExtract, "@r = REDUCE @in ON key PRODUCE total double USING new Spinner();\n");
+  Report report = place.profile_at_length(concat(reduce, "@out = SELECT * FROM @r;\n", kOutput), 5000);
+  CHECK(share(report, report.lines, 2) >= 0.85);
+  CHECK(report.functions.at(0).name == "Spinner::Reduce");
+  CHECK(has(report.costs.at(0).text, "the key \"heavy\" has"));
+  report = place.profile_at_length(
+      concat(reduce, "@out = SELECT Enumerable.Range(1, 1000000).Sum(i => Math.Sqrt(i + total)) AS s FROM @r;\n",
+             kOutput),
+      200);
+  CHECK(share(report, report.lines, 3) >= 0.85);
+  CHECK(share(report, report.sources.at(1).lines, 9) < 0.15);
+}
+
 TEST_CASE("a comparison follows a line that has moved, and prints no control character") {
   Report before{.sources = {{"a.usql", false, "cheap\nslow \x1B[2J\n"}}, .spots = {{.line = 2, .cpu_seconds = 3}}};
   Report after{.sources = {{"b.usql", false, "new\ncheap\nslow \x1B[2J\n"}}, .spots = {{.line = 3, .cpu_seconds = 1}}};

@@ -43,14 +43,23 @@ const counted = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" 
 const secondsText = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)} ms` : `${seconds.toFixed(2)} s`);
 const percentText = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
 
+// The share that gets the deepest colour. In a flat profile it is small, so that the warmer places still stand out.
+let hottestShare = 1;
+
 // From white through amber to a red on which dark text can still be read. The root keeps small shares visible.
 function heat(share) {
-  const warmth = Math.sqrt(Math.min(1, share));
-  return `hsl(${48 - 40 * warmth} 96% ${100 - 30 * Math.min(1, warmth * 1.2)}%)`;
+  const warmth = Math.sqrt(Math.min(1, share / hottestShare));
+  return `hsl(${48 - 40 * warmth} 96% ${100 - 27 * Math.min(1, warmth * 1.2)}%)`;
 }
 
 function meter(share) {
   return html("span.meter", {}, html("span", { style: `width:${100 * Math.min(1, share)}%` }));
+}
+
+// Their ids, the hottest first.
+function hottestPipelines(report, count) {
+  return report.pipelines.filter((pipeline) => pipeline.cpu_seconds > 0)
+    .sort((left, right) => right.cpu_seconds - left.cpu_seconds).slice(0, count).map((pipeline) => pipeline.id);
 }
 
 function placeText(report, place) {

@@ -1,7 +1,7 @@
 // Places a graph in columns. An edge has a node in each column that it crosses, the first of which is its label, so
 // neither edges nor labels run over boxes.
 
-const COLUMN_GAP = 22;
+const COLUMN_GAP = 28;
 const ROW_GAP = 10;
 const SWEEPS = 9;
 

@@ -30,8 +30,7 @@ function costsSection(report) {
 function timelineSection(report) {
   const heads = new Map(report.operators.toReversed().map((op) => [op.pipeline, op]));
   const name = (id) => (heads.has(id) ? `${id} ${heads.get(id).kind}, ${placeText(report, heads.get(id))}` : "start and commit");
-  const hottest = report.pipelines.filter((pipeline) => pipeline.cpu_seconds > 0)
-    .sort((left, right) => right.cpu_seconds - left.cpu_seconds).slice(0, PALETTE.length).map((pipeline) => pipeline.id);
+  const hottest = hottestPipelines(report, PALETTE.length);
   const colour = (id) => PALETTE[hottest.indexOf(id)] ?? OTHER_COLOUR;
   const across = (seconds) => `${100 * ratio(seconds, report.wall_seconds)}%`;
   const bar = (span) => {
@@ -95,6 +94,8 @@ function filesSection(report) {
 function showReport(report) {
   const name = report.sources[0].name;
   const kind = report.runs === 0 ? "plan" : report.runs === 1 ? "profile" : `profile of ${report.runs} runs`;
+  const longest = largest(report.pipelines.concat(report.costs), (entry) => entry.cpu_seconds);
+  hottestShare = Math.max(0.2, ratio(longest, report.sampled_seconds));
   const graph = graphSection(report);
   const hasRun = report.runs > 0;
   document.title = `${name}: ${kind}`;
