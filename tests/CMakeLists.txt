@@ -17,6 +17,7 @@ add_subdirectory(runtime)
 add_subdirectory(frontend)
 add_subdirectory(scripts)
 add_subdirectory(profile)
+add_subdirectory(catalog)
 add_subdirectory(fuzz)
 
 # pyarrow, DuckDB and Polars are installed on first use. Status 77 says that they cannot be.

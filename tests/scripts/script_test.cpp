@@ -9,8 +9,10 @@
 //   // SAYS text               standard error must hold the text
 //   // FAILS text              likewise, and the build or else the job must exit with status 1
 //   ... // ERROR id            the build must report just these errors, on these lines; WARNING id likewise
+//   // NEXT JOB                what follows is another script, on the data root that those before it have left
+//   // NEXT JOB n              likewise, but it runs the executable of the file's nth job again
 //
-// The script is compiled as job.usql. It must give the same results without the optimiser, with many threads and tiny
+// A script is compiled as job.usql. It must give the same results without the optimiser, with many threads and tiny
 // morsels, and when it has to spill.
 #include <doctest/doctest.h>
 
@@ -39,21 +41,28 @@ Words split(const string& text, char separator) {
   return parts;
 }
 
-class ScriptTest {
+class Job {
  public:
-  explicit ScriptTest(const string& text) {
-    work_.write("job.usql", text);
+  Job(const Workplace& work, const string& text, const string& name, bool is_built)
+      : work_(work), text_(text), executable_("./job" + name), is_built_(is_built) {
     int number = 0;
     for (const string& line : split(text, '\n')) read_line(line, ++number);
-    const bool asserts = !diagnostics_.empty() || !all("EXPECT").empty() || !all("EXPECT-ANY-ORDER").empty() || fails();
-    REQUIRE_MESSAGE(asserts, "the test expects nothing");
-    for (const Directive& code : all("CODE")) work_.write("job.usql.cpp", code.content);
   }
 
+  bool asserts() const {
+    return !diagnostics_.empty() || !all("EXPECT").empty() || !all("EXPECT-ANY-ORDER").empty() || fails();
+  }
+
+  // With several variants, each starts on an empty data root.
   void check(const Words& build_flags, const std::vector<Words>& job_variants) const {
-    std::filesystem::create_directory("data");
-    const Outcome built =
-        work_.usqlc(Words{"build", "job.usql", "-o", "job", "--data-root", "data"} + build_flags + words("BUILD-ARGS"));
+    INFO(executable_);
+    work_.write("job.usql", text_);
+    std::filesystem::remove("job.usql.cpp");
+    for (const Directive& code : all("CODE")) work_.write("job.usql.cpp", code.content);
+    write_inputs();
+    const Outcome built = is_built_ ? Outcome{}
+                                    : work_.usqlc(Words{"build", "job.usql", "-o", executable_, "--data-root", "data"} +
+                                                  build_flags + words("BUILD-ARGS"));
     INFO("usqlc said:\n", built.messages);
     CHECK(diagnostics_in(built.messages) == listed(diagnostics_));
     const bool is_rejected =
@@ -61,10 +70,9 @@ class ScriptTest {
     if (is_rejected || built.status != 0) return check_outcome(built, is_rejected || fails());
 
     for (const Words& variant : job_variants) {
-      std::filesystem::remove_all("data");
-      std::filesystem::create_directory("data");
-      for (const Directive& input : all("INPUT")) work_.write("data" + input.operand, input.content);
-      const Words command = Words{"./job", "--data-root", "data"} + variant + words("ARGS");
+      if (job_variants.size() > 1) std::filesystem::remove_all("data");
+      write_inputs();
+      const Words command = Words{executable_, "--data-root", "data"} + variant + words("ARGS");
       const Outcome ran = work_.run(command);
       INFO(listed(build_flags + command, " "), "said:\n", ran.messages);
       check_outcome({ran.status, built.messages + ran.messages}, fails());
@@ -73,6 +81,11 @@ class ScriptTest {
   }
 
  private:
+  void write_inputs() const {
+    std::filesystem::create_directory("data");
+    for (const Directive& input : all("INPUT")) work_.write("data" + input.operand, input.content);
+  }
+
   static string listed(const auto& items, const char* terminator = "\n") {
     string text;
     for (const string& item : items) text += item + terminator;
@@ -154,7 +167,10 @@ class ScriptTest {
     }
   }
 
-  Workplace work_;
+  const Workplace& work_;
+  string text_;
+  string executable_;
+  bool is_built_;
   std::list<Directive> directives_;
   string* content_ = nullptr;
   std::multiset<string> diagnostics_;
@@ -163,9 +179,25 @@ class ScriptTest {
 TEST_CASE("the script gives what its directives expect") {
   const char* path = std::getenv("USQL_SCRIPT");
   REQUIRE_MESSAGE(path != nullptr, "set USQL_SCRIPT to a file under tests/scripts");
-  const ScriptTest test(read_file(path));
-  test.check({}, {Words{}, Words{"--threads", "8", "--morsel-size", "64"}, Words{"--memory", "1M"}});
-  test.check({"--no-optimize"}, {Words{}});
+  const string text = read_file(path);
+  const Workplace work;
+  constexpr std::string_view kNext = "\n// NEXT JOB";
+  std::list<Job> jobs;
+  string again;
+  for (size_t begin = 0; begin < text.size();) {
+    const size_t end = std::min(text.find(kNext, begin), text.size());
+    jobs.emplace_back(work, text.substr(begin, end - begin),
+                      again.empty() ? std::to_string(jobs.size() + 1) : again.substr(1), !again.empty());
+    begin = std::min(text.find('\n', end + 1), text.size());
+    if (begin != end) again = text.substr(end + kNext.size(), begin++ - end - kNext.size());
+  }
+  REQUIRE_MESSAGE(std::ranges::any_of(jobs, &Job::asserts), "the test expects nothing");
+  const Words crowded{"--threads", "8", "--morsel-size", "64"};
+  const Words spilling{"--memory", "1M"};
+  for (const Job& job : jobs)
+    job.check({}, jobs.size() == 1 ? std::vector{Words{}, crowded, spilling} : std::vector<Words>{crowded + spilling});
+  std::filesystem::remove_all("data");
+  for (const Job& job : jobs) job.check({"--no-optimize"}, {Words{}});
 }
 
 }  // namespace
