@@ -45,6 +45,7 @@ std::vector<std::string> with(std::vector<std::string> flags, std::initializer_l
 struct CodeBehind::File {
   std::string path;
   std::string text;
+  cxx::Texts others;
   std::vector<std::string> flags;
   std::optional<cxx::Unit> unit;
   cxx::Reading reading;
@@ -70,34 +71,35 @@ CodeBehind::~CodeBehind() = default;
 
 bool CodeBehind::read() {
   bool is_sound = true;
-  for (const std::string& path : paths_) is_sound &= read_file(path, "");
+  for (const std::string& path : paths_) {
+    const std::optional<std::string> text = read_whole_file(path);
+    if (!text) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
+    // Clang would read a leading - or @ as a flag or a response file.
+    is_sound &= read_file({path.find_first_of("-@") == 0 ? "./" + path : path, *text});
+  }
   return is_sound;
 }
 
-const cxx::Declarations* CodeBehind::add(const std::string& path, const std::string& shown_as) {
-  std::string name;
-  for (const char c : shown_as) name += c == '"' || c == '\\' || (c >= 0 && c < ' ') ? '_' : c;
+const cxx::Declarations* CodeBehind::add(const cxx::Texts& files, size_t source) {
   const cxx::Declarations& added = declarations_.emplace_back();
-  return read_file(path, name) ? &added : nullptr;
+  cxx::Texts others = files;
+  others.erase(others.begin() + static_cast<ptrdiff_t>(source));
+  return read_file({files[source].first, files[source].second, others}) ? &added : nullptr;
 }
 
-bool CodeBehind::read_file(const std::string& path, const std::string& name) {
-  const std::string preface = name.empty() ? "" : "#line 1 \"" + name + "\"\n";
-  std::optional<std::string> text = read_whole_file(path);
-  if (!text) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  if (!preface.empty() && text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
-  // Clang would read a leading - or @ as a flag or a response file.
-  File& file = *files_.emplace_back(new File{path.find_first_of("-@") == 0 ? "./" + path : path, preface + *text});
+bool CodeBehind::read_file(File unread) {
+  File& file = *files_.emplace_back(std::make_unique<File>(std::move(unread)));
   file.flags = with(flags_, {"-include-pch", support_file("marshal.pch")});
-  file.unit.emplace(file.path, file.text, file.flags);
+  file.unit.emplace(file.path, file.text, file.flags, file.others);
   // The precompiled header serves one processor, and only until a header changes.
   if (!file.unit->was_parsed()) {
     file.flags = with(flags_, {"-include", support_file("include/precompiled.h")});
-    file.unit.emplace(file.path, file.text, file.flags);
+    file.unit.emplace(file.path, file.text, file.flags, file.others);
   }
   if (!file.unit->has_errors()) add_declarations(file);
   llvm::errs() << file.unit->messages();
-  list(name.empty() ? file.path : name, *text);
+  list(file.path, file.text);
+  for (const auto& [path, text] : file.others) list(path, text);
   for (const std::string& header : file.unit->was_parsed() ? file.unit->included_files() : std::vector<std::string>{})
     list(header, read_whole_file(header).value_or(""));
   return !file.unit->has_errors();
@@ -159,7 +161,8 @@ std::unique_ptr<llvm::Module> CodeBehind::compile(llvm::LLVMContext& context) co
                                        "-disable-llvm-passes"});
     std::unique_ptr<llvm::Module>& module = modules.emplace_back();
     if (!clang::tooling::runToolOnCodeWithArgs(std::make_unique<EmitModule>(context, module), text, flags, file->path,
-                                               USQL_CLANG) ||
+                                               USQL_CLANG, std::make_shared<clang::PCHContainerOperations>(),
+                                               file->others) ||
         !module) {
       throw std::runtime_error("cannot compile the script's calls to " + file->path);
     }

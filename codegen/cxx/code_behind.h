@@ -5,7 +5,7 @@
 #include <map>
 #include <memory>
 
-#include "frontend/cxx/declarations.h"
+#include "frontend/cxx/reader.h"
 #include "runtime/profile/report.h"
 
 namespace llvm {
@@ -29,9 +29,9 @@ class CodeBehind {
   // Where the result is a string or a container, the first parameter is an Arena. Members have no symbol.
   const cxx::Declarations& declarations() const { return declarations_.front(); }
 
-  // After read(): reads one more file, and gives what that adds to the declarations; null after an error. Messages
-  // call the file `shown_as`.
-  const cxx::Declarations* add(const std::string& path, const std::string& shown_as);
+  // After read(): reads one of some files that are not on disk, and gives what that adds to the declarations; null
+  // after an error.
+  const cxx::Declarations* add(const cxx::Texts& files, size_t source);
 
   // The symbol of a thunk for one of declarations().members. It takes only the first `parameter_count` of the
   // member's `parameters`, hidden ones included; C++ defaults fill the rest.
@@ -52,7 +52,7 @@ class CodeBehind {
   struct File;
   struct Origin;
 
-  bool read_file(const std::string& path, const std::string& name);
+  bool read_file(File unread);
   void list(const std::string& path, const std::string& text);
   void add_declarations(File& file);
   Origin& origin_of(const cxx::Member& member) const;

@@ -14,11 +14,11 @@ struct Unit::Log {
   clang::TextDiagnosticPrinter printer{stream, new clang::DiagnosticOptions};
 };
 
-Unit::Unit(const std::string& path, const std::string& text, const std::vector<std::string>& flags)
+Unit::Unit(const std::string& path, const std::string& text, const std::vector<std::string>& flags, const Texts& others)
     : log_(std::make_unique<Log>()),
       ast_(clang::tooling::buildASTFromCodeWithArgs(
           text, flags, path, USQL_CLANG, std::make_shared<clang::PCHContainerOperations>(),
-          clang::tooling::getClangStripDependencyFileAdjuster(), {}, &log_->printer)) {
+          clang::tooling::getClangStripDependencyFileAdjuster(), others, &log_->printer)) {
   // Reading may instantiate templates, which can give messages.
   if (ast_) log_->printer.BeginSourceFile(ast_->getLangOpts(), &ast_->getPreprocessor());
 }

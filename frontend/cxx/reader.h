@@ -34,11 +34,15 @@ struct Reading {
   std::vector<const clang::FunctionDecl*> definitions;  // The code-behind's: those that other files can call.
 };
 
+// Files by their paths.
+using Texts = std::vector<std::pair<std::string, std::string>>;
+
 // One parsed source file. A Reading points into it.
 class Unit {
  public:
-  // `text` stands for the file at `path`.
-  Unit(const std::string& path, const std::string& text, const std::vector<std::string>& flags);
+  // `text` stands for the file at `path`, as `others` do for theirs.
+  Unit(const std::string& path, const std::string& text, const std::vector<std::string>& flags,
+       const Texts& others = {});
   Unit(Unit&&) noexcept;
   ~Unit();
 

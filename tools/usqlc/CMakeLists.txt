@@ -8,7 +8,7 @@ add_executable(usqlc cache.cpp catalog_command.cpp main.cpp)
 target_link_libraries(usqlc PRIVATE usql_options usql_process usql_syntax usql_runtime)
 add_dependencies(usqlc usqlc-compile)
 
-add_executable(usqlc-compile assemblies.cpp compile.cpp)
+add_executable(usqlc-compile compile.cpp)
 set_target_properties(usqlc-compile PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec ENABLE_EXPORTS ON)
 target_link_libraries(usqlc-compile PRIVATE usql_options usql_check usql_codegen usql_syntax usql_code_behind usql_link usql_llvm)
 # Constants are evaluated by generated code in this process, which may call anything in the library. Naming the shared

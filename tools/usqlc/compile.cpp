@@ -1,5 +1,4 @@
 // The compiler: `usqlc build`, `check` and `explain`, as a list of passes; and `usqlc profile`.
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 #include <pthread.h>
 
@@ -18,7 +17,6 @@
 #include "frontend/plan/reach.h"
 #include "frontend/syntax/parse.h"
 #include "runtime/job/errors.h"
-#include "tools/usqlc/assemblies.h"
 #include "tools/usqlc/cache.h"
 
 namespace usql {
@@ -50,7 +48,6 @@ class Compilation {
 
   // Each pass returns whether the next may run.
   bool run() {
-    const auto cleanup = llvm::make_scope_exit([this] { assemblies_.remove_files(); });
     check_flags();
     if (!parse()) return false;
     if (options_.syntax_only) return true;
@@ -86,7 +83,7 @@ class Compilation {
     library_.add(cxx::library_declarations());
     library_.add(code_behind_.declarations());
     const check::Host host{sources_, options_.parameters, options_.database,
-                           std::bind_front(&Assemblies::add, &assemblies_)};
+                           std::bind_front(&Compilation::add_assembly, this)};
     if (options_.database != catalog::kDefaultDatabase && !evaluator_.open_catalog()->find({options_.database}))
       throw UsageError("--database: the catalog has no database '" + options_.database + "'");
     plan_ = check::check_script(script_, library_, host, evaluator_, diagnostics_);
@@ -94,6 +91,19 @@ class Compilation {
     check_parameters();
     plan::optimize(*plan_, evaluator_, !options_.no_optimize);
     return true;
+  }
+
+  bool add_assembly(const std::string& name, const std::vector<catalog::Part>& files) {
+    const auto [known, is_new] = assemblies_.emplace(name, true);
+    cxx::Texts texts;
+    for (const catalog::Part& file : files) texts.emplace_back(name + "/" + file.name, file.value);
+    for (size_t i = 0; is_new && i < files.size(); ++i) {
+      if (i != 0 && !files[i].name.ends_with(".cpp")) continue;
+      const cxx::Declarations* declarations = code_behind_.add(texts, i);
+      if (declarations != nullptr) library_.add(*declarations);
+      known->second &= declarations != nullptr;
+    }
+    return known->second;
   }
 
   void check_parameters() const {
@@ -193,7 +203,7 @@ class Compilation {
   ast::Script script_;
   CodeBehind code_behind_;
   Library library_;
-  Assemblies assemblies_{code_behind_, library_};
+  std::map<std::string, bool> assemblies_;  // Whether each was read without errors.
   codegen::Evaluator evaluator_{library_, options_.data_root};
   std::unique_ptr<plan::Plan> plan_;
 };
