@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Looks at a job through what users look with: Chromium for the page, a terminal for the bar, gdb and perf for lines."""
+"""Looks at a job as users do: the page in Chromium, the bar on a terminal, and the lines in gdb and perf."""
 
 import json
 import os
