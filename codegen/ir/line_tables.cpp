@@ -9,7 +9,7 @@
 namespace usql::ir {
 
 LineTables::LineTables(llvm::Module& module) : builder_(std::make_unique<llvm::DIBuilder>(module)) {
-  // The job's reader of line tables misreads the range lists that LLVM writes in version 5.
+  // Version 4 has all that line tables need, and older tools read it too.
   module.addModuleFlag(llvm::Module::Max, "Dwarf Version", 4);
   module.addModuleFlag(llvm::Module::Warning, "Debug Info Version", llvm::DEBUG_METADATA_VERSION);
 }

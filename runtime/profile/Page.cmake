@@ -1,4 +1,4 @@
-# Joins the profile's page, style and scripts into one string literal, which html.cpp includes.
+# What the profiler needs of the build. Its page, style and scripts become one string literal, which html.cpp includes.
 block()
   set(folder ${CMAKE_CURRENT_LIST_DIR}/page)
   file(GLOB styles CONFIGURE_DEPENDS ${folder}/*.css)
