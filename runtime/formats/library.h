@@ -8,3 +8,4 @@
 #include "runtime/formats/parquet/parquet.h"
 #include "runtime/formats/user/streams.h"
 #include "runtime/formats/xml/xml.h"
+#include "runtime/remote/sql/databases.h"
