@@ -56,6 +56,13 @@ std::vector<PathPattern> split_steps(const PathPattern& pattern) {
   return steps;
 }
 
+void require_local(std::string_view flag, std::string_view folder) {
+  const size_t scheme = folder.find("://");
+  if (scheme != std::string_view::npos && is_store_scheme(folder.substr(0, scheme)))
+    throw UsageError(
+        concat(flag, " takes a local folder; name an object store in the script's paths or its parameters"));
+}
+
 Store& reach_store(std::string_view written, const std::string& name) {
   const std::string mount = concat("map it to a folder with --mount ", name, "/=DIR");
   if (!is_store_scheme(name.substr(0, name.find(':'))))
@@ -95,7 +102,9 @@ bool Location::has_placeholders() const {
 }
 
 Paths::Paths(std::string data_root, std::span<const Assignment> mounts) : data_root_(std::move(data_root)) {
+  require_local("--data-root", data_root_);
   for (const Assignment& mount : mounts) {
+    require_local("--mount", mount.value);
     std::string prefix = normalised(mount.name);
     if (store_size(prefix) == 0 && !prefix.starts_with('/')) prefix.insert(0, "/");
     while (prefix.ends_with('/')) prefix.pop_back();

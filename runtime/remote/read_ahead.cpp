@@ -4,6 +4,7 @@
 // A block can be read while it fills. Half of the budget holds blocks that no one has read yet; the other half holds
 // those read most recently, since workers share a block and morsels overlap. A block that is wanted after it was
 // dropped is fetched again, so the order of reads affects only the speed.
+#include <bit>
 #include <list>
 #include <unordered_map>
 
@@ -19,9 +20,8 @@ namespace usql::rt::remote {
 namespace {
 
 constexpr uint64_t kMegabyte = uint64_t{1} << 20;
-// Amazon advises ranges of 8 to 16 MB.
+// Amazon advises ranges of 8 to 16 MB. Smaller ones are powers of two, so that none spans two of a server's chunks.
 constexpr uint64_t kLargestBlock = 8 * kMegabyte;
-constexpr uint64_t kSmallestBlock = kMegabyte / 4;
 // Where only some columns are read, a large block would hold mostly others.
 constexpr uint64_t kLargestScatteredBlock = kMegabyte;
 // Small objects are bound by latency, so many are under way at once.
@@ -56,9 +56,9 @@ struct Entry {
 class ReadAhead final : public StoreScan, public std::enable_shared_from_this<ReadAhead> {
  public:
   explicit ReadAhead(const JobOptions& options)
-      : half_(std::clamp<uint64_t>(options.memory / 16, 4 * kMegabyte,
-                                   std::max<uint64_t>(options.threads, 3) * 2 * kLargestBlock)),
-        block_size_(std::clamp(half_ / (2 * options.threads + 2), kSmallestBlock, kLargestBlock)),
+      : half_(std::min<uint64_t>(options.memory / 16, std::max<uint64_t>(options.threads, 4) * 2 * kLargestBlock)),
+        block_size_(std::clamp(std::bit_floor(half_ / (options.threads + 1)), kMegabyte, kLargestBlock)),
+        least_kept_(options.threads + 1),
         crew_(std::max(kLeastConnections, 2 * options.threads)) {}
   ~ReadAhead() override { is_cancelled_ = true; }
 
@@ -212,7 +212,7 @@ class ReadAhead final : public StoreScan, public std::enable_shared_from_this<Re
 
   // Workers that each read an object of their own share the room equally.
   void look_ahead(size_t object, uint64_t number) {
-    const uint64_t most_bytes = half_ / open_entries_;
+    const uint64_t most_bytes = std::max<uint64_t>(half_ / open_entries_, 1);
     uint64_t bytes = 0;
     for (size_t steps = 0; steps < kMostBlocksAhead && bytes < most_bytes; ++steps, ++number) {
       for (; number >= block_count(entries_[object]); number = 0) {
@@ -233,7 +233,7 @@ class ReadAhead final : public StoreScan, public std::enable_shared_from_this<Re
   }
 
   void drop_stale() {
-    for (auto next = used_.begin(); used_bytes_ > half_ && next != used_.end();) {
+    for (auto next = used_.begin(); used_bytes_ > half_ && used_.size() > least_kept_ && next != used_.end();) {
       Block& block = **next++;
       if (block.readers != 0 || !block.is_fetched) continue;
       used_bytes_ -= cost_of(block);
@@ -244,7 +244,8 @@ class ReadAhead final : public StoreScan, public std::enable_shared_from_this<Re
   }
 
   const uint64_t half_;
-  uint64_t block_size_;  // Settled when the first object is opened.
+  uint64_t block_size_;      // Settled when the first object is opened.
+  const size_t least_kept_;  // Used blocks: each worker may be in the middle of another.
   std::atomic<bool> is_cancelled_ = false;
 
   std::mutex mutex_;
