@@ -14,6 +14,7 @@ endfunction()
 
 add_subdirectory(stdlib)
 add_subdirectory(runtime)
+add_subdirectory(remote)
 add_subdirectory(frontend)
 add_subdirectory(scripts)
 add_subdirectory(profile)
