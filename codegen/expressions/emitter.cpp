@@ -180,6 +180,11 @@ Datum Emitter::emit_node(const ExprPtr& expression) {
     case Op::kAllocateArray: return allocate_array(node);
     case Op::kNewRecord: return new_record(node);
     case Op::kBlock: return block(node);
+    case Op::kMayMatch: {
+      const Datum value = operand(0);
+      return result(b_.call(USQL_HELPER(usql_key_may_match), frame_.unit.key_filter(node.id), scalar_type(value.type),
+                            value.spill()));
+    }
     case Op::kFileFact:
     case Op::kCatalogStep: throw std::logic_error("a question to the job is not the whole value of a variable");
     case Op::kAssign: {

@@ -1,5 +1,7 @@
 #include "codegen/expressions/unit.h"
 
+#include "runtime/abi/records.h"
+
 namespace usql::codegen {
 namespace {
 
@@ -60,6 +62,12 @@ ir::Symbol Unit::define(const std::string& name, ir::Heat heat, ir::Type result,
 ir::Symbol Unit::variable(uint32_t id) {
   ir::Symbol& symbol = variables_[id];
   if (!symbol.address) symbol = module.zeroed(sizeof(Slot));
+  return symbol;
+}
+
+ir::Symbol Unit::key_filter(uint32_t id) {
+  ir::Symbol& symbol = key_filters_[id];
+  if (!symbol.address) symbol = module.zeroed(sizeof(rt::KeyFilter));
   return symbol;
 }
 

@@ -29,6 +29,8 @@ class Unit {
   const std::set<uint32_t>& used_variables() const { return used_variables_; }
   // A Slot.
   ir::Symbol variable(uint32_t id);
+  // An rt::KeyFilter.
+  ir::Symbol key_filter(uint32_t id);
   ir::Symbol type_info(TypeRef type);
   uint32_t site(Span span) { return places.site(span); }
 
@@ -63,6 +65,7 @@ class Unit {
 
   std::set<uint32_t> used_variables_;
   std::unordered_map<uint32_t, ir::Symbol> variables_;
+  std::unordered_map<uint32_t, ir::Symbol> key_filters_;
   std::unordered_map<TypeRef, ir::Symbol> type_infos_;
   std::unordered_map<const Expr*, size_t> memos_;
   std::unordered_map<ExprPtr, Traits> traits_;

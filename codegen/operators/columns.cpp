@@ -2,16 +2,20 @@
 #include <algorithm>
 
 #include "codegen/operators/files.h"
+#include "codegen/operators/row_tests.h"
 
 namespace usql::codegen {
 namespace {
 
 // An array of rt::Field. Without `names`, the columns have their own.
-ir::Symbol field_table(Unit& unit, const plan::Columns& fields, const plan::Columns& used, const std::string* names) {
+ir::Symbol field_table(Unit& unit, const plan::Columns& fields, const plan::Columns& used, const std::string* names,
+                       const std::set<ColumnId>& tested = {}) {
   ir::Data table;
   for (size_t i = 0; i < fields.size(); ++i) {
     const plan::Column& column = unit.plan.columns[fields[i]];
-    const size_t offset = table.append(rt::Field{.is_used = std::ranges::count(used, fields[i]) != 0});
+    const bool is_given = std::ranges::count(used, fields[i]) != 0;
+    const size_t offset =
+        table.append(rt::Field{.is_used = is_given || tested.contains(fields[i]), .is_only_tested = !is_given});
     table.pointers[offset + offsetof(rt::Field, name)] = unit.module.text(names ? names[i] : column.name);
     table.pointers[offset + offsetof(rt::Field, type)] = unit.type_info(column.type);
   }
@@ -41,7 +45,9 @@ class ColumnScanStage : public Stage {
     for (size_t i = 0; i < scan_.fields.size(); ++i) {
       if (std::ranges::count(node_.columns, scan_.fields[i])) arrays[scan_.fields[i]] = column_at(batch, i);
     }
-    for_each_row(frame, b.load(batch, USQL_FIELD(rt::ColumnBatch, row_count)), [&](ir::Value index) {
+    const ir::Value rows = b.load(batch, USQL_FIELD(rt::ColumnBatch, rows));
+    for_each_row(frame, b.load(batch, USQL_FIELD(rt::ColumnBatch, row_count)), [&](ir::Value position) {
+      const ir::Value index = scan_.tests.empty() ? position : selected_row(rows, position);
       b.store(frame.worker, USQL_FIELD(rt::WorkerState, row), index);
       Row row = of_file;
       for (const auto& [column, array] : arrays) {
@@ -57,7 +63,12 @@ class ColumnScanStage : public Stage {
     const ir::Value request = new_struct<rt::ScanRequest>(b);
     describe_files(frame, scan_, request + offsetof(rt::ScanRequest, files));
     b.store(request, USQL_FIELD(rt::ScanRequest, field_count), scan_.fields.size());
-    b.store(request, USQL_FIELD(rt::ScanRequest, fields), field_table(unit(), scan_.fields, node_.columns, nullptr));
+    std::set<ColumnId> tested;
+    for (const ExprPtr& test : scan_.tests) collect_columns(*test, tested);
+    b.store(request, USQL_FIELD(rt::ScanRequest, fields),
+            field_table(unit(), scan_.fields, node_.columns, nullptr, tested));
+    describe_tests(frame, scan_, request);
+    b.store(request, USQL_FIELD(rt::ScanRequest, reduction), reduction());
     if (!scan_.comparisons.empty()) if_enabled(frame, scan_.enabled, [&] { describe_comparisons(frame, request); });
     const ir::Value extractor = format_object(frame, scan_.enabled, scan_.extractor);
     b.call(USQL_HELPER(usql_format_scan), job, extractor, request, pipeline);
@@ -65,6 +76,19 @@ class ColumnScanStage : public Stage {
   }
 
  private:
+  uint64_t reduction() const {
+    constexpr uint64_t kPerStep = 8;
+    uint64_t reduction = 1;
+    for (const plan::Node* node = &node_; !graph_.consumers(*node).empty();) {
+      node = graph_.consumers(*node)[0].consumer;
+      if (node->as<plan::Join>()) return reduction;
+      // A filter over groups is one that no sample of the rows can try.
+      if (node->as<plan::Aggregate>() || (node->as<plan::Filter>() && reduction > 1))
+        reduction = std::min(reduction * kPerStep, kPerStep * kPerStep);
+    }
+    return 0;
+  }
+
   void describe_comparisons(Frame& frame, ir::Value request) const {
     ir::Builder& b = frame.b;
     const ir::Value table = b.stack(sizeof(rt::Comparison) * scan_.comparisons.size());

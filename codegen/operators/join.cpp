@@ -72,6 +72,9 @@ class JoinStage : public Stage {
     b.store(options, USQL_FIELD(rt::JoinOptions, matches), matcher());
     b.store(options, USQL_FIELD(rt::JoinOptions, left_offset), inputs_[0]);
     b.store(options, USQL_FIELD(rt::JoinOptions, right_offset), inputs_[1]);
+    b.store(options, USQL_FIELD(rt::JoinOptions, key_count), join_.left_keys.size());
+    b.store(options, USQL_FIELD(rt::JoinOptions, filtered_key_count), join_.filtered_keys.size());
+    b.store(options, USQL_FIELD(rt::JoinOptions, filtered_keys), filtered_keys());
     const ir::Variable left = b.variable(b.null());
     const ir::Variable right = b.variable(b.null());
     b.call(USQL_HELPER(usql_join), job, options, pipeline, left.address, right.address);
@@ -88,6 +91,19 @@ class JoinStage : public Stage {
       for (size_t i = 0; i < columns.size(); ++i) values[i].store(slots[i]);
     });
     for (size_t i = 0; i < columns.size(); ++i) row.set(columns[i], load(b, type_of(columns[i]), slots[i]));
+  }
+
+  ir::Symbol filtered_keys() const {
+    ir::Data table;
+    for (const auto& [id, side, key] : join_.filtered_keys) {
+      TypeRef type = join_.left_keys[key]->type;
+      uint32_t end = 0;
+      for (const ExprPtr& each : std::span(join_.left_keys).first(key + 1))
+        end += each->type->core()->size() + (each->type->kind == Type::kNullable ? 1 : 0);
+      table.pointers[table.append(rt::FilteredKey{nullptr, side, scalar_type(type), end - type->core()->size()})] =
+          unit().key_filter(id);
+    }
+    return unit().module.constant(table);
   }
 
   ir::Symbol matcher() {

@@ -152,6 +152,8 @@ Rowset QueryChecker::check_node(const ast::Extract& node, Span span) {
   if (!context_.diagnostics.has_errors(reported)) {
     scan.format = format->text;
     scan.extractor = format->object;
+    scan.takes_tests = scan.extractor && scan.extractor->op == Op::kCall &&
+                       scan.extractor->callee.member->name == "Parquet" && !scan.extractor->callee.member->is_user_code;
   }
   result.node = plan_.add(std::move(scan), {}, result.ids(), span);
   return gated(result);

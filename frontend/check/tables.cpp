@@ -108,7 +108,7 @@ Rowset Tables::stored_rows(const Table& table, uint32_t retiring_statement) {
   add("$partition", long_type());
   add(std::string(rt::kRowIdField), long_type());
 
-  plan::Scan scan{.paths = {make_string(table.name.text(), span)}, .table = plan::TableFacts{}};
+  plan::Scan scan{.paths = {make_string(table.name.text(), span)}, .takes_tests = true, .table = plan::TableFacts{}};
   scan.file_columns.push_back({rows.columns[table.partition_column()].id, rt::FileColumnKind::kVirtual});
   for (const size_t position : table.schema.partition_positions())
     scan.file_columns.push_back({rows.columns[position].id, rt::FileColumnKind::kVirtual});

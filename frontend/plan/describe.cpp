@@ -67,6 +67,7 @@ class Describer {
       case Op::kNewRecord: return "{" + list(node, 0, ", ") + "}";
       case Op::kElement: return operand(0) + "[" + operand(1) + "]";
       case Op::kField: return operand(0) + "." + node.operands[0]->type->fields[node.id];
+      case Op::kMayMatch: return operand(0) + " may join";
       case Op::kAssign: return infix("=");
       case Op::kBlock: return "{ " + list(node, 0, "; ") + " }";
       case Op::kLambda:

@@ -156,7 +156,8 @@ class Explainer {
     return fmt::format("scan {}, converting {} of {} fields{}{}{}", texts(scan.paths), converted.size(),
                        scan.fields.size(), labelled(": ", names(converted)),
                        labelled("; only files where ", texts(scan.file_filters, " && ")),
-                       labelled("; only parts that may have ", comparisons));
+                       labelled("; only parts that may have ", comparisons) +
+                           labelled("; only rows where ", texts(scan.tests, ", and ")));
   }
   static std::string line(const Node&, const SingleRow&) { return "one row"; }
   std::string line(const Node&, const Filter& filter) const {

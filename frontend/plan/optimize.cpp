@@ -112,6 +112,33 @@ void merge_unions(Plan& plan) {
   }
 }
 
+// A copy of a table's scan and of the pure filters and projections up to `node`; null if that is not what it is.
+Node* copy_of_scan(Plan& plan, Node* node) {
+  if (const Scan* scan = node->as<Scan>())
+    return scan->table && scan->takes_tests ? &plan.nodes.emplace_back(*node) : nullptr;
+  bool is_plain = node->as<Filter>() || node->as<Project>();
+  if (is_plain) for_each_expression(*node, [&](const ExprPtr& expression) { is_plain &= is_pure(*expression); });
+  Node* input = is_plain ? copy_of_scan(plan, node->inputs[0]) : nullptr;
+  return input ? plan.add(node->op, {input}, node->columns, node->span) : nullptr;
+}
+
+// A join that shares a table's rows with another reader could neither filter them early nor choose when they come, and
+// so would store them all. Reading them again is cheaper.
+void unshare_tables(Plan& plan) {
+  constexpr size_t kMostCopies = 4;
+  const std::vector<Node*> live = plan.live_nodes();
+  Consumers consumers = consumers_of(live);
+  for (Node* join : live) {
+    for (size_t side = 0; join->as<Join>() && side < 2; ++side) {
+      Node* shared = join->inputs[side];
+      while (consumers[shared].size() == 1 && shared->inputs.size() == 1) shared = shared->inputs[0];
+      const size_t readers = consumers[shared].size();
+      if (Node* copy = readers > 1 && readers <= kMostCopies ? copy_of_scan(plan, join->inputs[side]) : nullptr)
+        join->inputs[side] = copy;
+    }
+  }
+}
+
 }  // namespace
 
 size_t position_of(ColumnId column, const Columns& columns) {
@@ -136,8 +163,10 @@ void optimize(Plan& plan, Environment& environment, bool rewrites) {
   if (rewrites) {
     fold_predicates(plan, environment);
     merge_unions(plan);
+    unshare_tables(plan);
     push_filters(plan);
     order_joins(plan, environment);
+    push_key_filters(plan);
   }
   prune_columns(plan);
   remove_idle_nodes(plan);

@@ -13,6 +13,8 @@ void optimize(Plan& plan, Environment& environment, bool rewrites);
 
 // Moves predicates toward their sources: into file sets, through joins, and into join keys and window limits.
 void push_filters(Plan& plan);
+// Once the joins are final: has each ask of the rows on their way to it, as early as can be, whether they may match.
+void push_key_filters(Plan& plan);
 void order_joins(Plan& plan, Environment& environment);
 void prune_columns(Plan& plan);
 
@@ -25,6 +27,13 @@ bool reads_only(const Expr& expression, const Columns& columns);
 
 // Makes a key of a condition that equates the two sides. Returns whether the key stands for the whole condition.
 bool add_join_key(Join& join, const ExprPtr& condition, const Columns& left_columns, const Columns& right_columns);
+
+// What all the alternatives of `predicate` say of `columns`; null if one says nothing.
+ExprPtr implied_over(const ExprPtr& predicate, const Columns& columns);
+// Takes the conjuncts that all alternatives of `predicate` share out of them.
+ExprPtr factored(const ExprPtr& predicate);
+// What a predicate over one side's keys says of the other side's, in rows that match; or null.
+ExprPtr across_join(const Join& join, size_t side, const ExprPtr& predicate);
 
 struct Edge {
   Node* consumer;

@@ -27,7 +27,7 @@ struct ExpressionVisitor {
   void all(auto&... parts) const { (each(parts), ...); }
 
   void operator()(Scan& scan) const {
-    all(scan.paths, scan.format, scan.extractor, scan.file_filters, scan.enabled);
+    all(scan.paths, scan.tests, scan.format, scan.extractor, scan.file_filters, scan.enabled);
     for (Scan::Comparison& comparison : scan.comparisons) all(comparison.value);
   }
   void operator()(Filter& filter) const { all(filter.predicates); }
@@ -56,6 +56,12 @@ Columns FoldCall::inputs() const {
     if (column) all.push_back(*column);
   }
   return all;
+}
+
+bool Join::drops_unmatched(size_t side) const {
+  using enum ast::Join::Kind;
+  return kind != kFullOuter && kind != (side == 0 ? kLeftOuter : kRightOuter) &&
+         kind != (side == 0 ? kLeftAnti : kRightAnti);
 }
 
 ColumnId Plan::add_column(std::string name, TypeRef type) {

@@ -55,6 +55,8 @@ struct Scan {
   TextFormat format;
   ExprPtr extractor;  // An IExtractor, in place of `format`.
   std::vector<Comparison> comparisons;
+  bool takes_tests = false;
+  ExprList tests;  // Safe predicates over the fields, which the scan itself applies.
   Columns fields;  // All of the file's, used or not.
   std::vector<FileColumn> file_columns;
   ExprList file_filters;  // Over the file columns alone.
@@ -115,10 +117,21 @@ using JoinKind = ast::Join::Kind;
 
 // Rows match where their keys are equal and the conditions hold. The side without a match has default values.
 struct Join {
+  // The rows of `side` may meet an Op::kMayMatch with this id on their way here.
+  struct FilteredKey {
+    uint32_t id;
+    size_t side;
+    size_t key;
+  };
   JoinKind kind = JoinKind::kInner;
   ExprList left_keys;
   ExprList right_keys;
   ExprList conditions;
+  std::vector<FilteredKey> filtered_keys;
+
+  const ExprList& keys(size_t side) const { return side == 0 ? left_keys : right_keys; }
+  // Whether a row of this side that matches nothing has no effect.
+  bool drops_unmatched(size_t side) const;
 };
 
 struct SortKey {

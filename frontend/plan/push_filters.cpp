@@ -3,6 +3,8 @@
 // Nodes are visited from the outputs down. Each takes the predicates that its consumer handed it, hands on those
 // that may pass, and leaves the rest in a Filter above itself. A safe predicate passes wherever the result stays the
 // same. Any other passes only a node that removes no row, and only behind all the predicates before it.
+//
+// The filters of joins' keys take the same way in a second round, in which all other predicates stay where they are.
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -15,6 +17,8 @@ namespace {
 
 // Substitution and disjunction copy expressions; past this many nodes a predicate stays where it is.
 constexpr size_t kLargestCopy = 64;
+// A row meets the filters of only so many of the nearest joins' keys.
+constexpr ptrdiff_t kMostKeyFilters = 6;
 
 bool is_small(const Expr& expression) {
   size_t nodes = 0;
@@ -64,9 +68,15 @@ ExprPtr true_if_it_throws(const ExprPtr& predicate) {
                .locals = {{0, result->type}}});
 }
 
+void add_conjuncts(const ExprPtr& predicate, ExprList& conjuncts) {
+  ExprList parts;
+  split_conjuncts(simplify(predicate), parts);
+  for (const ExprPtr& part : parts) split_conjuncts(factored(part), conjuncts);
+}
+
 class Pushdown {
  public:
-  explicit Pushdown(Plan& plan) : plan_(plan) {}
+  Pushdown(Plan& plan, bool moves_key_filters) : plan_(plan), moves_key_filters_(moves_key_filters) {}
 
   void run() {
     const std::vector<Node*> live = plan_.live_nodes();
@@ -91,6 +101,7 @@ class Pushdown {
  private:
   // A shared node need not give the rows that no consumer wants.
   ExprList common_part(const std::vector<Edge>& edges) {
+    if (moves_key_filters_) return {};
     ExprList alternatives;
     for (const Edge& edge : edges) {
       ExprList safe;
@@ -137,16 +148,27 @@ class Pushdown {
     Columns known;
     for (const Scan::FileColumn& column : scan.file_columns) known.push_back(column.id);
     std::erase_if(pending_, [&](const ExprPtr& predicate) {
-      if (!reads_only(*predicate, known) || !is_pure(*predicate)) return false;
+      if (moves_key_filters_ || !reads_only(*predicate, known) || !is_pure(*predicate)) return false;
       scan.file_filters.push_back(is_safe(predicate) ? predicate : true_if_it_throws(predicate));
       return is_safe(predicate);
     });
     if (scan.extractor) find_comparisons(scan, pending_);
+    std::erase_if(pending_, [&](const ExprPtr& predicate) {
+      const bool is_test =
+          scan.takes_tests && is_safe(predicate) && reads_only(*predicate, scan.fields) && !reads_only(*predicate, {});
+      if (is_test) scan.tests.push_back(predicate);
+      return is_test;
+    });
   }
 
   void push(Filter& filter) {
-    for (const ExprPtr& predicate : std::exchange(filter.predicates, {}))
-      split_conjuncts(simplify(predicate), input(0));
+    if (moves_key_filters_) {
+      // A text scan converts a key only for the rows that the script's own filter passes.
+      const Scan* scan = node_->inputs[0]->as<Scan>();
+      if (!scan || scan->takes_tests) pass_over(node_->columns, true);
+      return;
+    }
+    for (const ExprPtr& predicate : std::exchange(filter.predicates, {})) add_conjuncts(predicate, input(0));
     std::ranges::move(std::exchange(pending_, {}), std::back_inserter(input(0)));
   }
 
@@ -225,30 +247,68 @@ class Pushdown {
   void push(Join& join) {
     using enum ast::Join::Kind;
     ExprList conditions;
-    for (const ExprPtr& condition : std::exchange(join.conditions, {}))
-      split_conjuncts(simplify(condition), conditions);
-    if (join.kind == kInner) {
+    for (const ExprPtr& condition : moves_key_filters_ ? ExprList{} : std::exchange(join.conditions, {}))
+      add_conjuncts(condition, conditions);
+    if (join.kind == kInner && !moves_key_filters_) {
       std::ranges::move(std::exchange(pending_, {}), std::back_inserter(conditions));
     } else if (join.kind != kFullOuter) {
       const size_t kept = join.kind == kLeftOuter || join.kind == kLeftSemi || join.kind == kLeftAnti ? 0 : 1;
-      pass_over(node_->inputs[kept]->columns, join.kind > kFullOuter, kept);
+      pass_over(node_->inputs[kept]->columns, join.kind != kLeftOuter && join.kind != kRightOuter, kept);
+      if (join.kind == kInner) pass_over(node_->inputs[0]->columns, true, 0);
     }
-    // A side whose unmatched rows are given cannot be filtered by the condition.
-    const bool filters[] = {join.kind != kLeftOuter && join.kind != kLeftAnti && join.kind != kFullOuter,
-                            join.kind != kRightOuter && join.kind != kRightAnti && join.kind != kFullOuter};
     for (const ExprPtr& condition : conditions) {
-      bool is_placed = false;
-      for (const size_t side : {0, 1}) {
-        if (!filters[side] || !is_safe(condition) || !reads_only(*condition, node_->inputs[side]->columns)) continue;
+      if (!hand_to_sides(join, condition) &&
+          !add_join_key(join, condition, node_->inputs[0]->columns, node_->inputs[1]->columns))
+        join.conditions.push_back(condition);
+    }
+    for (const auto handed = std::array{input(0), input(1)}; const size_t side : {0, 1}) {
+      for (const ExprPtr& predicate : handed[side]) {
+        if (const ExprPtr moved = is_small(*predicate) ? across_join(join, side, predicate) : nullptr)
+          add_new(moved, input(1 - side));
+      }
+    }
+    if (moves_key_filters_) add_key_filters(join);
+  }
+
+  // Returns whether the join itself need not test the condition any more.
+  bool hand_to_sides(const Join& join, const ExprPtr& condition) {
+    bool is_placed = false;
+    for (const size_t side : {0, 1}) {
+      const Columns& columns = node_->inputs[side]->columns;
+      if (!join.drops_unmatched(side) || !is_safe(condition)) continue;
+      if (reads_only(*condition, columns)) {
         input(side).push_back(condition);
         is_placed = true;
+      } else if (const ExprPtr implied = implied_over(condition, columns)) {
+        add_new(implied, input(side));
       }
-      if (!is_placed && !add_join_key(join, condition, node_->inputs[0]->columns, node_->inputs[1]->columns))
-        join.conditions.push_back(condition);
+    }
+    return is_placed;
+  }
+
+  static void add_new(const ExprPtr& predicate, ExprList& predicates) {
+    if (std::ranges::none_of(predicates, [&](const ExprPtr& other) { return equivalent(*other, *predicate); }))
+      predicates.push_back(predicate);
+  }
+
+  // The runtime finds a key in a record only after others of fixed size.
+  void add_key_filters(Join& join) {
+    for (const size_t side : {0, 1}) {
+      ExprList& filters = input(side);
+      for (size_t key = 0; key < join.left_keys.size() && join.drops_unmatched(side); ++key) {
+        const ExprPtr& value = join.keys(side)[key];
+        if (!value->type->core()->is_integer() && value->type->core()->kind != Type::kDateTime) break;
+        if (!is_safe(value) || !is_small(*value)) continue;
+        join.filtered_keys.push_back({++key_filter_count_, side, key});
+        filters.push_back(make(Op::kMayMatch, Type::of(Type::kBool), value->span, {value}, key_filter_count_));
+      }
+      if (std::ssize(filters) > kMostKeyFilters) filters.erase(filters.begin(), filters.end() - kMostKeyFilters);
     }
   }
 
   Plan& plan_;
+  const bool moves_key_filters_;
+  uint32_t key_filter_count_ = 0;
   std::map<std::pair<const Node*, size_t>, ExprList> handed_;
   Node* node_ = nullptr;
   ExprList pending_;
@@ -275,6 +335,7 @@ bool add_join_key(Join& join, const ExprPtr& condition, const Columns& left_colu
   return false;
 }
 
-void push_filters(Plan& plan) { Pushdown(plan).run(); }
+void push_filters(Plan& plan) { Pushdown(plan, false).run(); }
+void push_key_filters(Plan& plan) { Pushdown(plan, true).run(); }
 
 }  // namespace usql::plan

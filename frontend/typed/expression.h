@@ -52,6 +52,7 @@ enum class Op : uint8_t {
   kField,        // `id` is its index.
   kFileFact,     // `id` is an rt::FileFact.
   kCatalogStep,  // `id` indexes Plan::steps, and the operands are its label.
+  kMayMatch,     // Whether the rt::KeyFilter with this `id` passes a value. It may always be true instead.
   kBlock,        // Declares `locals`, runs the operands, and has the value of the last. `id` labels it for kBreak.
   kAssign,       // To a kLocal or kElement; it has no value.
   kLoop,         // Repeats its operand until a kBreak.

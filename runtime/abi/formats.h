@@ -13,8 +13,9 @@ namespace usql::rt {
 // A column that the file itself holds.
 struct Field {
   const char* name;
-  const TypeInfo* type;  // Any column type, SQL.ARRAY and SQL.MAP included.
-  uint64_t is_used;      // 0 where the script never reads it. Always 1 in an output.
+  const TypeInfo* type;         // Any column type, SQL.ARRAY and SQL.MAP included.
+  uint64_t is_used;             // 0 where the script never reads it. Always 1 in an output.
+  uint64_t is_only_tested = 0;  // 1 where only RowTests read it.
 };
 
 enum class Relation : uint32_t { kLess, kGreater, kLessEqual, kGreaterEqual, kEqual };
@@ -28,6 +29,23 @@ struct Comparison {
   Slot value;       // Not null.
 };
 
+// Some rows of a ColumnBatch, by their indexes, in order.
+struct Selection {
+  char* const* columns;
+  uint16_t* rows;
+  uint64_t count;
+};
+
+// A condition on fields that cannot throw. The source must drop the rows that fail it.
+struct RowTest {
+  // Takes those rows out. It reads only the columns of `fields`.
+  void (*narrow)(WorkerState* worker, Selection* selection);
+  uint64_t field_count;
+  const uint64_t* fields;
+  // If set, the test is only of this filter, and the source may leave it out.
+  const struct KeyFilter* filter;
+};
+
 // The arrays and the paths last only for the call that is given them. Names, types and values last for the job.
 struct ScanRequest {
   InputFiles files;
@@ -35,6 +53,11 @@ struct ScanRequest {
   const Field* fields;
   uint64_t comparison_count;
   const Comparison* comparisons;
+  // Only Parquet files and tables are given any. They last for the job.
+  uint64_t test_count;
+  const RowTest* tests;
+  // Roughly how many rows of the scan make one that reaches a join; 0 if none does.
+  uint64_t reduction;
 };
 
 struct OutputRequest {
@@ -51,6 +74,7 @@ struct ColumnBatch {
   char* const* columns;
   uint64_t row_count;
   const Slot* file_values;  // In a scan, one for each of InputFiles::columns.
+  const uint16_t* rows;     // From a source that takes RowTests: the indexes of the `row_count` rows that have values.
 };
 
 // One worker's pending output, in its locals. It is set on every worker when usql_format_output returns.

@@ -19,6 +19,8 @@ uint64_t usql_key_hash(uint64_t seed, ScalarType type, const void* value);
 bool usql_key_equal(ScalarType type, const void* left, const void* right);
 // Writes bytes that compare as the value sorts, with null last either way, and returns their end.
 char* usql_key_write(char* out, ScalarType type, bool descending, const void* value);
+// `type` is at most 8 bytes wide.
+bool usql_key_may_match(const KeyFilter* filter, ScalarType type, const void* value);
 // Whether two rows of a window tie: their keys differ only in the sequence number.
 bool usql_key_ties(const KeyedRecord* left, const KeyedRecord* right);
 }

@@ -60,12 +60,33 @@ struct JoinInput {
   uint64_t filter_mask;
 };
 
+// Says of a value whether the side of a join that is complete may have it in one of its keys. Generated code asks this
+// of the other side's rows as early as it can, even before other joins and aggregates.
+struct KeyFilter {
+  // A value's bit is `(word - least) * factor >> shift`, where its word is that of runtime/inline/order.h.
+  const uint8_t* bits;  // Null until that side is complete, and if it is too large.
+  uint64_t least;
+  uint64_t span;
+  uint64_t factor;
+  uint64_t shift;
+};
+
+struct FilteredKey {
+  KeyFilter* filter;
+  uint64_t side;  // Whose rows are asked about: 0 for the left.
+  ScalarType type;
+  uint32_t offset;  // Of the value in a record's key.
+};
+
 struct JoinOptions {
   JoinKind kind;
   // The rest of the ON condition, or null. With an empty key this is a nested loop.
   bool (*matches)(WorkerState* worker, const KeyedRecord* left, const KeyedRecord* right);
   uint64_t left_offset;  // Of each JoinInput.
   uint64_t right_offset;
+  uint64_t key_count;
+  uint64_t filtered_key_count;
+  const FilteredKey* filtered_keys;
 };
 
 // The rows of one window partition, in order. `records` is null for a partition too large for memory, whose rows

@@ -55,7 +55,7 @@ class TableScan final : public parquet::Scan {
   }
 
   // After every other source, so that it is known which files are retired.
-  uint64_t size() const override { return statement_ != 0 ? UINT64_MAX / 2 + statement_ : Scan::size(); }
+  uint64_t estimate() override { return statement_ != 0 ? UINT64_MAX / 2 + statement_ : Scan::estimate(); }
 
  private:
   bool wants(size_t file) const override {

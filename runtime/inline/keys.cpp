@@ -113,6 +113,14 @@ USQL_INLINE char* usql_key_write(char* out, ScalarType type, bool descending, co
                           descending);
 }
 
+USQL_INLINE bool usql_key_may_match(const KeyFilter* filter, ScalarType type, const void* value) {
+  if (filter->bits == nullptr) return true;
+  // Whatever is out of range meets the word after the last, whose bit is clear or merely collides.
+  const uint64_t bit =
+      std::min(order_word(type, value) - filter->least, filter->span + 1) * filter->factor >> filter->shift;
+  return (filter->bits[bit / 8] >> bit % 8 & 1) != 0;
+}
+
 USQL_INLINE bool usql_key_ties(const KeyedRecord* left, const KeyedRecord* right) {
   return left->key_size == right->key_size &&
          equal_bytes(reinterpret_cast<const char*>(left + 1), reinterpret_cast<const char*>(right + 1),

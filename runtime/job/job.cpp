@@ -146,10 +146,15 @@ void Job::run_graph() {
 }
 
 void Job::run_sources() {
-  std::multimap<uint64_t, Source*> by_size;
-  for (Source* source : sources_) by_size.emplace(source->size(), source);
   for (const auto& [id, tally] : file_tallies_) progress_.add_input(tally.bytes_read);
-  for (const auto& [size, source] : by_size) {
+  const auto estimate = [this](Source* source) {
+    begin_operator(source->operator_site());
+    return source->estimate();
+  };
+  for (std::vector<Source*> waiting = sources_; !waiting.empty();) {
+    const auto smallest = std::ranges::min_element(waiting, {}, estimate);
+    Source* source = *smallest;
+    waiting.erase(smallest);
     begin_operator(source->operator_site());
     progress_.begin_stage(operator_site_, file_tally().bytes_read);
     source->run();

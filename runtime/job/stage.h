@@ -57,6 +57,8 @@ class Source : public Stage {
   Pipeline& pipeline() const { return pipeline_; }
   // Roughly the bytes to read. Small sources run first, which makes them the build sides of joins.
   virtual uint64_t size() const = 0;
+  // Roughly the bytes that it would give if it ran now. This may run tasks, and shrinks as joins publish filters.
+  virtual uint64_t estimate() { return size(); }
   virtual void run() = 0;
 
  private:

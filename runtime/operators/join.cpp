@@ -9,6 +9,7 @@
 #include <array>
 
 #include "runtime/operators/join_table.h"
+#include "runtime/operators/key_filter.h"
 #include "runtime/operators/partitions.h"
 #include "runtime/operators/record_sink.h"
 
@@ -19,8 +20,6 @@ namespace {
 constexpr uint64_t kMostStreamedLoopRows = 64;
 constexpr uint64_t kLargestPairTable = uint64_t{32} << 20;
 constexpr uint64_t kFilterBitsPerRow = 8;
-// A larger filter would miss the cache as often as the table does.
-constexpr uint64_t kMostFilterBits = uint64_t{1} << 25;
 constexpr size_t kEntriesPerTask = 8192;
 
 class Join;
@@ -49,6 +48,8 @@ class Join final : public Stage {
   Join(Job& job, const JoinOptions& options, Pipeline& pipeline)
       : job_(job),
         rules_(options),
+        has_one_key_(options.key_count == 1),
+        filtered_keys_(options.filtered_keys, options.filtered_key_count),
         pipeline_(pipeline),
         sides_{&job.add<JoinSide>(job, *this, kLeft, options.left_offset),
                &job.add<JoinSide>(job, *this, kRight, options.right_offset)} {}
@@ -70,6 +71,7 @@ class Join final : public Stage {
       job_.memory().charge(-static_cast<int64_t>(charged_));
       job_.memory().unpin(pinned_);
       filter_ = {};
+      key_filters_.clear();
     } else {
       join_stored();
     }
@@ -100,7 +102,13 @@ class Join final : public Stage {
     table_.plan(counts, 0, rules_.keeps_any(build));
     job_.run_tasks(parts.size(), [&](Worker&, uint64_t part) { table_.build_part(part, parts.take(part)); });
     streamed_build_ = build;
-    if (!rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits)
+    bool is_filtered = false;
+    for (const FilteredKey& key : filtered_keys_) {
+      if (key.side == build) continue;
+      fill_key_filter(job_, key, table_.parts(), key_filters_.emplace_back());
+      is_filtered = has_one_key_ && key.filter->bits != nullptr;
+    }
+    if (!is_filtered && !rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits)
       publish_filter(other(build), parts.size());
   }
 
@@ -216,6 +224,8 @@ class Join final : public Stage {
 
   Job& job_;
   const JoinRules rules_;
+  const bool has_one_key_;
+  const std::span<const FilteredKey> filtered_keys_;
   Pipeline& pipeline_;
   const std::array<JoinSide*, 2> sides_;
   bool has_closed_side_ = false;
@@ -224,6 +234,7 @@ class Join final : public Stage {
 
   std::optional<Side> streamed_build_;
   Buffer<uint64_t> filter_;
+  std::vector<Buffer<uint8_t>> key_filters_;
   uint64_t pinned_ = 0;
   uint64_t charged_ = 0;
 

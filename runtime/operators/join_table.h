@@ -43,6 +43,7 @@ class JoinTable {
 
   // Sets the bit of each hash in one part.
   void fill_filter(size_t part, uint64_t* filter, uint64_t mask) const;
+  std::span<const LoadedRecords> parts() const { return parts_; }
   size_t size() const { return part_starts_.back(); }
 
  private:

@@ -44,6 +44,12 @@ const TypeInfo* suitable_type(test::ColumnTypes& types, const std::vector<Elemen
   return element.repetition == Repetition::kRepeated ? types.array(scalar) : scalar;
 }
 
+void read_batch(GroupReader& reader, uint64_t end, size_t step) {
+  std::vector<uint16_t> rows;
+  for (size_t row = 0, count = reader.advance(end); row < count; row += step) rows.push_back(row);
+  reader.fetch(0, rows);
+}
+
 void read_column(Input& input, size_t size, const Field& field) try {
   std::vector<Comparison> comparisons;
   if (const std::optional<ScalarType> type = scalar_type_of(*field.type))
@@ -54,9 +60,9 @@ void read_column(Input& input, size_t size, const Field& field) try {
   for (const Contents::Group& group : contents.groups) {
     const uint64_t end = std::min(group.row_count, kMostRows);
     reader.start(input, contents.layout, group);
-    reader.read((end + 2) / 3);
+    read_batch(reader, (end + 2) / 3, 1);
     reader.skip_to(std::max(reader.position(), end / 2));
-    while (reader.position() != end) reader.read(end);
+    while (reader.position() != end) read_batch(reader, end, 1 + reader.position() % 5);
   }
 } catch (const std::runtime_error&) {
   return;

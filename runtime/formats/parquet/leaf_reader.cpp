@@ -28,6 +28,25 @@ void by_size(size_t size, Body body) {
   }
 }
 
+struct Identity {
+  size_t operator[](size_t index) const { return index; }
+};
+
+struct Through {
+  const uint32_t* indexes;
+  const uint16_t* rows;
+
+  size_t operator[](size_t index) const { return indexes[rows[index]]; }
+};
+
+// Value `sources[i]` of one array becomes value `targets[i]` of another.
+void copy_each(size_t size, size_t count, const char* from, auto sources, char* to, auto targets) {
+  by_size(size, [=]<class X>(X*) {
+#pragma unroll 4
+    for (size_t i = 0; i < count; ++i) store(to + targets[i] * sizeof(X), load<X>(from + sources[i] * sizeof(X)));
+  });
+}
+
 // Written so that it vectorises.
 bool all_below(const uint32_t* numbers, size_t count, uint32_t limit) {
   uint32_t beyond = 0;
@@ -180,7 +199,8 @@ size_t LeafReader::count_present(const uint32_t* definitions, size_t count) cons
   return present;
 }
 
-void LeafReader::decode(size_t count, char* out) {
+void LeafReader::take_values(size_t count) {
+  taken_count_ = count;
   if (count == 0) return;
   const bool is_indexed = encoding_ == PageEncoding::kDictionary;
   if (const std::optional<std::string_view> bytes = std::exchange(unstarted_, std::nullopt)) {
@@ -189,14 +209,42 @@ void LeafReader::decode(size_t count, char* out) {
     indexes_ = RleDecoder(rest.rest(), bits);
     if (!is_indexed) values_.start(leaf_->element, encoding_, *bytes);
   }
-  if (!is_indexed) return convert_(*leaf_, values_.read(count, arena_), count, out);
+  if (!is_indexed) {
+    taken_values_ = values_.read(count, arena_);
+    return;
+  }
   uint32_t* indexes = index_scratch_.reserve(count);
   indexes_.read(indexes, count);
   if (!all_below(indexes, count, static_cast<uint32_t>(dictionary_count_))) damaged("a value is not in its dictionary");
-  by_size(leaf_->type->size, [=, dictionary = dictionary_.data()]<class X>(X*) {
-#pragma unroll 4
-    for (size_t i = 0; i < count; ++i) store(out + i * sizeof(X), usql::load<X>(dictionary + indexes[i] * sizeof(X)));
-  });
+}
+
+void LeafReader::decode_taken(char* out) const {
+  const uint32_t* indexes = held_indexes();
+  if (indexes == nullptr) return convert_(*leaf_, taken_values_, taken_count_, out);
+  copy_each(leaf_->type->size, taken_count_, dictionary_.data(), indexes, out, Identity());
+}
+
+bool LeafReader::hold(size_t rows) {
+  begin_batch();
+  if (page_left_ == 0) start_page(next_data_header());
+  if (rows > page_left_ || (leaf_->levels.definition != 0 && !definitions_.skip_all(1, rows))) return false;
+  page_left_ -= rows;
+  take_values(rows);
+  return true;
+}
+
+void LeafReader::fetch(std::span<const uint16_t> rows, char* out) {
+  const size_t size = leaf_->type->size;
+  const uint32_t* indexes = held_indexes();
+  if (rows.size() > taken_count_ / (indexes != nullptr ? 4 : 8) * 3) return decode_taken(out);
+  if (indexes != nullptr)
+    return copy_each(size, rows.size(), dictionary_.data(), Through{indexes, rows.data()}, out, rows.data());
+  char* const physical = fetched_.reserve(rows.size() * (sizeof(String) + size));
+  char* const converted = physical + rows.size() * sizeof(String);
+  copy_each(leaf_->element.is_bytes() ? sizeof(String) : leaf_->element.width(), rows.size(), taken_values_,
+            rows.data(), physical, Identity());
+  convert_(*leaf_, physical, rows.size(), converted);
+  copy_each(size, rows.size(), converted, Identity(), out, rows.data());
 }
 
 void LeafReader::read_values(size_t rows, char* out) {
@@ -211,7 +259,8 @@ void LeafReader::read_values(size_t rows, char* out) {
       present = count_present(definitions, step);
     }
     if (present != step && !can_be_null(*leaf_->type)) refuse_null(*leaf_->type);
-    decode(present, out);
+    take_values(present);
+    decode_taken(out);
     by_size(leaf_->type->size, [=]<class X>(X*) {
       static constexpr X kNull{};
       for (size_t from = present, to = step; from != to;) {
@@ -254,7 +303,8 @@ void LeafReader::read_entries(size_t rows, Entries& entries) {
     definitions_.read(definitions, step);
     const size_t present = count_present(definitions, step);
     const size_t used = entries.value_count * size;
-    decode(present, entries.values.reserve(used + present * size, used) + used);
+    take_values(present);
+    decode_taken(entries.values.reserve(used + present * size, used) + used);
     entries.count += step;
     entries.value_count += present;
     page_left_ -= step;

@@ -24,6 +24,16 @@ class LeafReader {
   void read_values(size_t rows, char* out);
   void read_entries(size_t rows, Entries& entries);
 
+  // In place of read_values, if the next rows lie in one page and have no null: passes over them, and returns true.
+  // Until the next such call, `fetch` then decodes any of them.
+  bool hold(size_t rows);
+  void fetch(std::span<const uint16_t> rows, char* out);
+  // The places of the held rows in the dictionary; null if they are not there.
+  const uint32_t* held_indexes() const {
+    return encoding_ == PageEncoding::kDictionary ? index_scratch_.data() : nullptr;
+  }
+  std::span<char> dictionary() const { return {dictionary_.data(), dictionary_count_ * leaf_->type->size}; }
+
   // Passes unread over the whole pages within the next `rows` rows of a leaf in no list. Returns the rows passed.
   uint64_t skip_pages(uint64_t rows);
   bool is_finished() const { return page_left_ == 0 && chunk_left_ == 0; }
@@ -37,7 +47,8 @@ class LeafReader {
   PageHeader next_data_header();
   void start_page(const PageHeader& header);
   size_t count_present(const uint32_t* definitions, size_t count) const;
-  void decode(size_t count, char* out);
+  void take_values(size_t count);
+  void decode_taken(char* out) const;
   size_t take_repetitions(size_t& rows, Entries& entries);
 
   Input* input_ = nullptr;
@@ -71,6 +82,9 @@ class LeafReader {
   PageEncoding encoding_ = PageEncoding::kPlain;
   RleDecoder indexes_;
   ValueDecoder values_;
+  size_t taken_count_ = 0;
+  const char* taken_values_ = nullptr;
+  Buffer<> fetched_;
   Buffer<uint32_t> level_scratch_;
   Buffer<uint32_t> index_scratch_;
   // The repetition levels in level_scratch_ that are decoded but not yet taken.

@@ -45,6 +45,7 @@ void GroupReader::start(Input& input, const Layout& layout, const Contents::Grou
       std::memset(arrays_.columns()[field], 0, kBatchRows * fields_[field].type->size);
   }
   position_ = 0;
+  progress_.assign(fields_.size(), {});
   double weight = 1;
   for (size_t leaf = 0; leaf < layout.leaves.size(); ++leaf) {
     if (leaf == lanes_.size()) lanes_.emplace_back();
@@ -57,46 +58,58 @@ void GroupReader::start(Input& input, const Layout& layout, const Contents::Grou
 }
 
 template <class Body>
-void GroupReader::for_each_field(Body body) {
-  for (size_t field = 0; field < layout_->fields.size(); ++field) {
-    const std::optional<Shape>& shape = layout_->fields[field];
-    try {
-      if (shape) body(*shape, arrays_.columns()[field]);
-    } catch (const JobError&) {
-      throw;
-    } catch (const std::exception& error) {
-      fail("column '", layout_->leaves[shape->first_leaf].name, "': ", error.what());
-    }
-  }
+void GroupReader::in_field(size_t field, Body body) try {
+  body();
+} catch (const JobError&) {
+  throw;
+} catch (const std::exception& error) {
+  fail("column '", fields_[field].name, "': ", error.what());
 }
 
-void GroupReader::skip_to(uint64_t row) {
-  for_each_field([&](const Shape& shape, char* out) {
-    uint64_t left = row - position_;
-    if (shape.parts.empty()) left -= lanes_[shape.first_leaf].reader.skip_pages(left);
-    for (; left != 0; left -= std::min(left, batch_rows_)) {
-      arena_.release(empty_);
-      read_field(shape, std::min(left, batch_rows_), out);
-    }
-  });
-  position_ = row;
-}
-
-ColumnBatch GroupReader::read(uint64_t end) {
+size_t GroupReader::advance(uint64_t end) {
   const size_t rows = std::min(batch_rows_, end - position_);
-  if (const std::optional<size_t> field = layout_->numbered_field) {
-    auto* numbers = reinterpret_cast<uint64_t*>(arrays_.columns()[*field]);
-    std::iota(numbers, numbers + rows, layout_->first_number + first_row_ + position_);
-  }
-  position_ += rows;
+  batch_start_ = std::exchange(position_, position_ + rows);
   arena_.release(empty_);
-  for_each_field([&](const Shape& shape, char* out) {
-    read_field(shape, rows, out);
-    for (size_t leaf = shape.first_leaf; position_ == row_count_ && leaf < shape.end_leaf; ++leaf) {
+  if (const std::optional<size_t> field = layout_->numbered_field) {
+    auto* numbers = reinterpret_cast<uint64_t*>(columns()[*field]);
+    std::iota(numbers, numbers + rows, layout_->first_number + first_row_ + batch_start_);
+  }
+  return rows;
+}
+
+// Passes over the rows that nothing asked for, and then holds or reads those of the batch.
+void GroupReader::catch_up(size_t field) {
+  Progress& progress = progress_[field];
+  const std::optional<Shape>& shape = layout_->fields[field];
+  if (!shape || progress.position == position_) return;
+  LeafReader& reader = lanes_[shape->first_leaf].reader;
+  const auto take = [&](size_t rows) {
+    progress.position += rows;
+    progress.is_held = shape->parts.empty() && reader.hold(rows);
+    if (!progress.is_held) read_field(*shape, rows, columns()[field]);
+  };
+  in_field(field, [&] {
+    if (shape->parts.empty() && progress.position != batch_start_)
+      progress.position += reader.skip_pages(batch_start_ - progress.position);
+    for (const Arena::Mark mark = arena_.mark(); progress.position != batch_start_; arena_.release(mark))
+      take(std::min(batch_start_ - progress.position, batch_rows_));
+    take(position_ - batch_start_);
+    for (size_t leaf = shape->first_leaf; position_ == row_count_ && leaf < shape->end_leaf; ++leaf) {
       if (!lanes_[leaf].reader.is_finished()) damaged("a column has more rows than its row group");
     }
   });
-  return {arrays_.columns(), rows};
+}
+
+void GroupReader::fetch(size_t field, std::span<const uint16_t> rows) {
+  catch_up(field);
+  if (std::exchange(progress_[field].is_held, false))
+    in_field(field, [&] { lanes_[layout_->fields[field]->first_leaf].reader.fetch(rows, columns()[field]); });
+}
+
+const LeafReader* GroupReader::indexed(size_t field) {
+  catch_up(field);
+  const LeafReader* reader = progress_[field].is_held ? &lanes_[layout_->fields[field]->first_leaf].reader : nullptr;
+  return reader != nullptr && reader->held_indexes() != nullptr ? reader : nullptr;
 }
 
 void GroupReader::read_field(const Shape& shape, size_t rows, char* out) {

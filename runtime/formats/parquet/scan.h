@@ -5,7 +5,7 @@
 // unread.
 #pragma once
 
-#include "runtime/formats/parquet/shape.h"
+#include "runtime/formats/parquet/reader.h"
 
 namespace usql::rt::parquet {
 
@@ -15,21 +15,35 @@ class Scan : public Source {
 
   void add_file(InputFile file);
   uint64_t size() const override { return size_; }
+  uint64_t estimate() override;
   void run() override;
 
  protected:
-  // Both are asked once the scan runs, on any worker. Files are numbered as they were added.
+  // The first is asked when the scan runs, and the second on any worker. Files are numbered as they were added.
   virtual bool wants(size_t /*file*/) const { return true; }
   virtual Layout bind(size_t /*file*/, std::span<const Field> fields, const std::vector<Element>& schema) const {
     return bind_fields(fields, schema);
   }
 
  private:
+  struct Share;
+  class SliceReader;
+
+  void read_footers();
+  // Returns the number of tasks.
+  uint64_t share_out(std::vector<Share>& shares) const;
+
   Job& job_;
   std::vector<InputFile> files_;
   std::vector<Field> fields_;
   std::vector<Comparison> comparisons_;
+  std::span<const RowTest> tests_;
+  uint64_t reduction_;
+  std::vector<Contents> contents_;
   uint64_t size_ = 0;
+  // The last estimate, and how many of the tests' filters had been published then.
+  uint64_t estimate_ = 0;
+  std::optional<ptrdiff_t> estimated_with_;
 };
 
 }  // namespace usql::rt::parquet
