@@ -157,6 +157,20 @@ class PostgresTest(JobTest):
                                        "SELECT t.id FROM (SELECT -1 AS n) AS a LEFT JOIN things AS t ON t.id = n" """),
                          "\n")
 
+    def test_failure_after_many_rows_fails_the_job(self):
+        for fault in ("1 / (n - 30000)", "CASE WHEN n = 30000 THEN pg_terminate_backend(pg_backend_pid()) END"):
+            said = self.query(f"""SELECT * FROM EXTERNAL Shop EXECUTE
+                                  "SELECT {fault} AS x FROM generate_series(1, 50000) AS n" """, 1)
+            self.assertIn("data source 'Shop' failed", said)
+
+    def test_dates_that_no_datetime_holds(self):
+        select = """SELECT * FROM EXTERNAL Shop EXECUTE "SELECT 1 AS n, '{}'::{} AS x; " """
+        for value, kind in [("-infinity", "date"), ("infinity", "timestamp"), ("0044-03-15 BC", "timestamptz"),
+                            ("12000-01-01", "date")]:
+            self.assertIn("has a value that DateTime? cannot hold", self.query(select.format(value, kind), 1))
+        self.assertEqual(self.query(select.format("0001-01-01 02:00:00.25+01", "timestamptz")),
+                         "1,0001-01-01T01:00:00.2500000\n")
+
     def test_nothing_is_written(self):
         self.assertIn("data source 'Shop' failed", self.query(
             'SELECT * FROM EXTERNAL Shop EXECUTE "DELETE FROM things RETURNING id"', 1))

@@ -59,6 +59,10 @@ class Proxy(http.server.ThreadingHTTPServer):
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
 
+    def bytes_asked_for(self):
+        spans = [span.removeprefix("bytes=").split("-") for _, _, span in self.requests if span]
+        return sum(int(last) - int(first) + 1 for first, last in spans)
+
     def handle_error(self, *_):
         """Jobs that fail hang up in the middle of requests."""
 

@@ -113,10 +113,8 @@ class StoreTests:
         listings = [path for _, path, span in proxy.requests if span is None]
         self.assertEqual(len(listings), 1)
         self.assertIn("prefix=few%2F2016%2F02%2F29%2Fvisits%20", listings[0])
-        spans = [span.removeprefix("bytes=").split("-") for _, _, span in proxy.requests if span]
-        self.assertGreater(len(spans), 2)
-        fetched = sum(int(last) - int(first) + 1 for first, last in spans)
-        self.assertEqual(fetched, (self.root / "copy.csv").stat().st_size)
+        self.assertGreater(len(proxy.requests), 3)
+        self.assertEqual(proxy.bytes_asked_for(), (self.root / "copy.csv").stat().st_size)
 
     def test_every_format(self):
         samples = "Microsoft.Analytics.Samples.Formats"
@@ -229,11 +227,6 @@ class StoreTests:
 class S3Test(StoreTests, JobTest):
     server = staticmethod(servers.s3)
 
-    def test_server_that_never_answers(self):
-        with socket.create_server((servers.HOST, 0)) as mute:
-            environment = self.store.variables(f"http://{servers.HOST}:{mute.getsockname()[1]}", self.store.secret)
-            self.assertIn("Timeout", self.copy(f"{self.url}/a.csv", "/a.csv", environment, 1))
-
     def test_tls_is_verified(self):
         key, certificate = self.folder / "key.pem", self.folder / "certificate.pem"
         subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-keyout", key, "-out", certificate,
@@ -263,6 +256,23 @@ class S3Test(StoreTests, JobTest):
 
 class AzureTest(StoreTests, JobTest):
     server = staticmethod(servers.azure)
+
+    def test_server_that_never_answers(self):
+        with socket.create_server((servers.HOST, 0)) as mute:
+            environment = self.store.variables(f"http://{servers.HOST}:{mute.getsockname()[1]}", self.store.secret)
+            self.assertIn("Timeout", self.copy(f"{self.url}/a.csv", "/a.csv", environment, 1))
+
+    def test_parquet_fetches_only_the_columns_it_needs(self):
+        self.finish(self.command(f"""@rows = EXTRACT user int, region string, query string, seconds int?
+                                             FROM "/{LARGE_KEY}" USING Extractors.Csv();
+                                     OUTPUT @rows TO "{self.url}/wide.parquet" USING Outputters.Parquet();"""),
+                    self.store.environment)
+        with Proxy(self.store.port) as proxy:
+            self.finish(self.command(f"""@rows = EXTRACT user int FROM "{self.url}/wide.parquet"
+                                                 USING Extractors.Parquet();
+                                         OUTPUT @rows TO "/users.csv" USING Outputters.Csv();"""), self.through(proxy))
+        self.assertEqual((self.root / "users.csv").read_bytes().count(b"\n"), LARGE.count(b"\n"))
+        self.assertLess(proxy.bytes_asked_for(), len(self.store.get("box", "wide.parquet")) / 2)
 
     def test_spellings_and_shared_access_signature(self):
         environment = {"AZURE_STORAGE_SAS_TOKEN": self.store.shared_access_signature(),

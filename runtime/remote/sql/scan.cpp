@@ -32,6 +32,8 @@ struct Binding {
   ScalarType type;  // The field's.
   RemoteColumn column;
   SQLUSMALLINT number;
+  // PostgreSQL's driver turns infinity, and years before 1 or after 9999, into other dates without a word.
+  bool is_moment_as_text;
   SQLSMALLINT c_type = SQL_C_CHAR;
   size_t width = 64;
   size_t terminator = 0;
@@ -41,6 +43,10 @@ struct Binding {
 
   void choose_layout(bool can_revisit) {
     const auto fixed = [this](SQLSMALLINT kind, size_t size) { c_type = kind, width = size; };
+    if (is_moment_as_text) {
+      terminator = 1;
+      return;
+    }
     switch (column.type) {
       case ScalarType::kBool: return fixed(SQL_C_BIT, 1);
       case ScalarType::kFloat: return fixed(SQL_C_FLOAT, sizeof(float));
@@ -77,6 +83,8 @@ bool store_moment(const SQL_TIMESTAMP_STRUCT& moment, void* to) {
 
 // Returns false if the field's type has no such value.
 bool store_value(const Binding& binding, char* from, size_t size, Arena& arena, void* to) {
+  const std::string_view bytes(from, size);
+  if (binding.is_moment_as_text && (bytes.find('-') != std::strlen("yyyy") || bytes.ends_with("BC"))) return false;
   switch (binding.c_type) {
     case SQL_C_BIT: store(to, *from != 0); return true;
     case SQL_C_DOUBLE: store(to, load<double>(from)); return true;
@@ -91,8 +99,8 @@ bool store_value(const Binding& binding, char* from, size_t size, Arena& arena, 
     case SQL_C_WCHAR:
       store(to, from_units(arena, {reinterpret_cast<char16_t*>(from), size / sizeof(char16_t)}));
       return true;
-    case SQL_C_BINARY: store(to, copy(arena, std::string_view(from, size))); return true;
-    default: return convert_text(binding.type, copy(arena, std::string_view(from, size)), false, arena, to);
+    case SQL_C_BINARY: store(to, copy(arena, bytes)); return true;
+    default: return convert_text(binding.type, copy(arena, bytes), false, arena, to);
   }
 }
 
@@ -105,25 +113,25 @@ class Scan final : public Source {
         fields_(request.fields, request.fields + request.field_count),
         connection_(std::in_place, rowset) {
     const std::vector<RemoteColumn> columns = connection_->describe();
-    std::string names;
     for (size_t field = 0; field < fields_.size(); ++field) {
       if (fields_[field].is_used == 0) continue;
       const ScalarType type = *scalar_type_of(*fields_[field].type);
       const size_t index = find_column(columns, fields_[field].name, type);
-      const size_t number = 1 + (rowset.is_query ? index : bindings_.size());
-      bindings_.push_back({field, type, columns[index], static_cast<SQLUSMALLINT>(number)});
-      names += concat(names.empty() ? "" : ", ", connection_->quoted(columns[index].name));
+      bindings_.push_back({field, type, columns[index], static_cast<SQLUSMALLINT>(index + 1),
+                           type == ScalarType::kDateTime && connection_->is_postgres()});
     }
     // Some drivers give values only from left to right.
     std::ranges::sort(bindings_, {}, &Binding::number);
-    if (rowset.is_query) return;
+    if (rowset.is_query) {
+      if (std::ranges::any_of(bindings_, &Binding::is_moment_as_text)) select_from_query(rowset.text, columns.size());
+      return;
+    }
     for (const Comparison& comparison : std::span(request.comparisons, request.comparison_count)) {
       const auto binding = std::ranges::find(bindings_, comparison.field, &Binding::field);
       if (binding != bindings_.end() && (rowset.remotable >> static_cast<uint32_t>(binding->type) & 1) != 0)
         conditions_.add(*connection_, binding->column, comparison);
     }
-    connection_->prepare(
-        concat("SELECT ", names.empty() ? "1" : names, " FROM ", connection_->table(), conditions_.clause()));
+    select(connection_->table() + conditions_.clause(), false);
   }
 
   uint64_t size() const override { return kGuessedSize; }
@@ -150,6 +158,24 @@ class Scan final : public Source {
  private:
   void check(SQLRETURN result) const { connection_->check(result); }
   SQLHSTMT statement() const { return connection_->statement(); }
+
+  void select(const std::string& from, bool by_number) {
+    std::string list;
+    SQLUSMALLINT count = 0;
+    for (Binding& binding : bindings_) {
+      std::string value = by_number ? concat('c', binding.number) : connection_->quoted(binding.column.name);
+      if (binding.is_moment_as_text) value = concat("CAST(CAST(", value, " AS timestamp) AS text)");
+      list += concat(list.empty() ? "" : ", ", value);
+      binding.number = ++count;
+    }
+    connection_->prepare(concat("SELECT ", list.empty() ? "1" : list, " FROM ", from));
+  }
+
+  void select_from_query(std::string_view query, size_t column_count) {
+    std::string names = "c1";
+    for (size_t number = 2; number <= column_count; ++number) names += concat(", c", number);
+    select(concat('(', query.substr(0, query.find_last_not_of("; \t\r\n") + 1), "\n) AS q(", names, ')'), true);
+  }
 
   void execute() {
     can_revisit_ = connection_->can_revisit_rows();
