@@ -84,7 +84,15 @@ bool StatementChecker::is_built_in_assembly(const ast::ObjectName& name) {
 void StatementChecker::run(const ast::CreateAssembly& node, const ast::Statement& statement) {
   if (is_built_in_assembly(node.object.name)) return;
   std::vector<catalog::Part> files;
-  if (!add_file(context_, node.source, files, node.object.name.span)) return;
+  const size_t reported = context_.diagnostics.count();
+  if (!add_file(context_, node.source, files, node.object.name.span)) {
+    // With IF NOT EXISTS, the job can do without the file as long as it finds the assembly.
+    const std::optional<catalog::Name> name = definitions().resolve(node.object.name, kAssembly);
+    if (!node.object.if_not_exists || !name || !definitions().find(*name)) return;
+    context_.diagnostics.truncate(reported);
+    context_.plan.depends_on_files = true;
+    return (void)definitions().require(*name, {kAssembly}, node.object.name.span);
+  }
   for (const ast::AssemblyFile& file : node.additional_files) add_file(context_, file, files, node.object.name.span);
   std::string definition = "CREATE ASSEMBLY " + catalog::quoted_name(node.object.name.parts.back().text) + ";";
   for (const catalog::Part& file : files)

@@ -2,7 +2,7 @@
 //
 // An IF on a value that only the job will know compiles every branch, each under a guard: a variable that says
 // whether the branch is taken. A rowset that the branches assign becomes the union of theirs. Where that does not
-// type-check, the script is checked again with each IF decided by the values as built.
+// type-check, the script is checked again, with the IF that is likeliest to be at fault decided by the values as built.
 #include <algorithm>
 
 #include "frontend/check/statements.h"
@@ -10,12 +10,12 @@
 namespace usql::check {
 
 // A condition as a constant, where it is one or must be taken for one.
-ExprPtr StatementChecker::check_condition(const ast::If::Branch& branch) {
+ExprPtr StatementChecker::check_condition(const ast::If::Branch& branch, bool is_decided) {
   if (!branch.condition) return make_bool(true, {});
   const ExprPtr condition = expressions().check(*branch.condition, Type::of(Type::kBool));
   if (!context_.require_start_up_value(condition, "the condition of an IF")) return make_bool(false, {});
   const bool is_constant = plan::binding_of(context_.plan, *condition) == plan::Binding::kCompile;
-  if (!is_constant && !context_.branching.decides) return condition;
+  if (!is_constant && !is_decided) return condition;
   const ExprPtr value = context_.evaluate(condition, "the condition of an IF");
   if (value && !is_constant) {
     const std::string text(context_.diagnostics.sources().text(branch.condition->span));
@@ -45,6 +45,10 @@ void StatementChecker::skip(const ast::If::Branch& branch) {
 void StatementChecker::check_node(const ast::If& node, Span span) {
   const ExprPtr outer = context_.guard;
   const Scope before = context_.scope;
+  Branching& branching = context_.branching;
+  const size_t reported = context_.diagnostics.count();
+  const size_t clashes = branching.clashes;
+  const size_t troubled = branching.troubled.size();
   const size_t changes_before = definitions().change_count();
   std::vector<Outcome> outcomes;
   // While it runs, `context_.guard` says that no earlier branch is taken.
@@ -57,7 +61,8 @@ void StatementChecker::check_node(const ast::If& node, Span span) {
   ++depth_;
   const ast::If::Branch* certain = nullptr;
   for (const ast::If::Branch& branch : node.branches) {
-    const ExprPtr condition = certain ? make_bool(false, {}) : check_condition(branch);
+    const ExprPtr condition =
+        certain ? make_bool(false, {}) : check_condition(branch, branching.decided.contains(&node));
     if (condition->op == Op::kConstant) {
       if (integer_value(*condition) == 0) {
         skip(branch);
@@ -66,7 +71,7 @@ void StatementChecker::check_node(const ast::If& node, Span span) {
       }
       continue;
     }
-    context_.branching.has_open = true;
+    branching.open.insert(&node);
     const ExprPtr taken = narrowed(condition);
     const ExprPtr rest = narrowed(make_test(Op::kNot, {taken}));
     context_.guard = taken;
@@ -84,11 +89,17 @@ void StatementChecker::check_node(const ast::If& node, Span span) {
   merge_rowsets(outcomes, span);
   for (const Outcome& outcome : outcomes) {
     const auto place = [](const Scope& scope) { return std::tie(scope.database, scope.schema, scope.bound); };
-    context_.branching.clashes |= place(outcome.scope) != place(context_.scope);
+    context_.clash_if(place(outcome.scope) != place(context_.scope));
     for (const auto& [name, value] : outcome.scope.scalars) {
       if (!context_.scope.scalars.contains(name)) unmerged_.insert(name);
     }
+    if (outcome.scope.scalars.size() + outcome.scope.rowsets.size() >
+        context_.scope.scalars.size() + context_.scope.rowsets.size())
+      branching.lossy.insert(&node);
   }
+  // An IF inside this one is tried first.
+  const bool has_trouble = branching.clashes != clashes || context_.diagnostics.has_errors(reported);
+  if (has_trouble && branching.troubled.size() == troubled) branching.troubled.insert(&node);
 }
 
 // A name stays visible after END only if every outcome gives it the same type.

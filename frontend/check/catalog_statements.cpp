@@ -121,7 +121,7 @@ void StatementChecker::run(const ast::CallProcedure& node, const ast::Statement&
 void StatementChecker::run(const ast::Return&, const ast::Statement& statement) {
   if (context_.call_depth == 0)
     return (void)context_.report(statement.span, kOnlyInBody, "RETURN", "a function or a procedure");
-  context_.branching.clashes |= context_.guard != entry_guard_;
+  context_.clash_if(context_.guard != entry_guard_);
   has_returned_ = true;
 }
 

@@ -68,11 +68,16 @@ struct BoundObject {
   Scope scope;
 };
 
-// How one attempt at checking treats an IF on a value that only the job will know.
+// How one attempt at checking treats an IF on a value that only the job will know: it compiles all the branches, unless
+// an earlier attempt has found that this IF must be decided by the values as built.
 struct Branching {
-  bool decides = false;  // By the values as built.
-  bool has_open = false;
-  bool clashes = false;  // The open branches cannot share one job.
+  std::set<const ast::If*> decided;
+  // Of those that this attempt left open: all; those that lost a name at their END; and those inside which something
+  // went wrong.
+  std::set<const ast::If*> open;
+  std::set<const ast::If*> lossy;
+  std::set<const ast::If*> troubled;
+  size_t clashes = 0;  // Counts the reasons why the open branches cannot share one job.
 };
 
 struct Context {
@@ -108,6 +113,9 @@ struct Context {
     return make_error(span);
   }
 
+  // A name in brackets is none, whatever it starts with.
+  bool is_variable(const ast::Name& name) const { return diagnostics.sources().text(name.span).starts_with('@'); }
+  void clash_if(bool clashes) { branching.clashes += clashes ? 1 : 0; }
   // Whether a statement may declare this name; reports why, if not.
   bool claim(const ast::Name& name);
   // A variable that is computed at job start, if the enclosing IF branches are taken.

@@ -43,8 +43,7 @@ std::optional<catalog::Name> Definitions::resolve(const ast::ObjectName& written
     std::string& part = *parts[parts.size() - from_end];
     part = written.parts[count - from_end].text;
     if (part.empty() && &part == &name.schema && from_end > 1) part = catalog::kDefaultSchema;
-    is_sound &=
-        !part.empty() && !context_.diagnostics.sources().text(written.parts[count - from_end].span).starts_with('@');
+    is_sound &= !part.empty() && !context_.is_variable(written.parts[count - from_end]);
   }
   if (!is_sound) {
     context_.report(written.span, kBadName, context_.diagnostics.sources().text(written.span), kind);
@@ -129,6 +128,8 @@ ExprPtr Definitions::take(catalog::Step step, Span span, ExprList label) {
       return context_.fail(span, kRefused, refusal.what());
     }
     applied_.push_back(plan.steps.size());
+    // The job may take this step where the checker later undoes it, or the other way round.
+    expected_.clear();
   }
   const auto index = static_cast<uint32_t>(plan.steps.size());
   plan.steps.push_back({std::move(step), static_cast<uint32_t>(plan.variables.size())});

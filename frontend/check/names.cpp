@@ -77,7 +77,7 @@ Meaning ExpressionChecker::resolve(const ast::Identifier& node, Span span) {
 
 Meaning ExpressionChecker::resolve(const ast::MemberAccess& node, Span span) {
   const auto* root = std::get_if<ast::Identifier>(&node.object->node);
-  if (root && context_.diagnostics.sources().text(node.name.span).starts_with('@'))
+  if (root && context_.is_variable(node.name))
     return value_meaning(read_variable({root->name.text + "." + node.name.text, span}));
   if (root && !root->is_global && !find_local(root->name.text, span) &&
       std::ranges::count(columns_, root->name.text, &NamedColumn::qualifier)) {

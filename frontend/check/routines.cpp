@@ -82,7 +82,7 @@ class Routines::Inside {
 template <class Node>
 std::pair<const Node*, Scope> Routines::find(const ast::ObjectName& name, Kind kind) {
   const std::string& first = name.parts[0].text;
-  if (name.parts.size() > 1 || !first.starts_with('@')) {
+  if (name.parts.size() > 1 || !context_.is_variable(name.parts[0])) {
     const std::optional<catalog::Object> object = context_.definitions->require(name, {kind_name(kind)});
     if (!object) return {};
     return {context_.definitions->syntax_of<Node>(*object), scope_of(*object)};
@@ -103,7 +103,7 @@ std::pair<const Node*, Scope> Routines::find(const ast::ObjectName& name, Kind k
 
 Rowset Routines::read(const ast::ObjectName& name) {
   Definitions& definitions = *context_.definitions;
-  if (!name.parts[0].text.starts_with('@')) {
+  if (!context_.is_variable(name.parts[0])) {
     const std::optional<catalog::Name> full = definitions.resolve(name, catalog::kTable);
     if (full && full->schema == catalog::kSystemSchema) return context_.tables->read_system_view(*full, name.span);
     const std::optional<catalog::Object> object =

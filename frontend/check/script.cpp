@@ -8,6 +8,9 @@
 namespace usql::check {
 namespace {
 
+// After so many, every open IF is decided at once.
+constexpr int kMostChoosyAttempts = 4;
+
 bool declares(const std::vector<ast::Statement>& statements, const std::string& name) {
   return std::ranges::any_of(statements, [&](const ast::Statement& statement) {
     if (const auto* declare = std::get_if<ast::Declare>(&statement.node)) return declare->name.text == name;
@@ -34,10 +37,11 @@ std::unique_ptr<plan::Plan> check_script(const ast::Script& script, const Librar
                                          plan::Environment& environment, Diagnostics& diagnostics) {
   const size_t reported = diagnostics.count();
   Definitions::Parsed parsed;
-  for (bool decides = false;; decides = true) {
+  std::set<const ast::If*> decided;
+  for (int attempt = 1;; ++attempt) {
     diagnostics.truncate(reported);
     auto plan = std::make_unique<plan::Plan>();
-    Context context{diagnostics, library, environment, *plan, host, {decides}};
+    Context context{diagnostics, library, environment, *plan, host, {decided}};
     Definitions definitions(context, parsed);
     Tables tables(context);
     context.definitions = &definitions;
@@ -51,7 +55,13 @@ std::unique_ptr<plan::Plan> check_script(const ast::Script& script, const Librar
     }
     checker.check_all(script.statements);
     const bool has_errors = diagnostics.has_errors(reported);
-    if (context.branching.has_open && (has_errors || context.branching.clashes)) continue;
+    if (Branching& found = context.branching; !found.open.empty() && (has_errors || found.clashes != 0)) {
+      const bool is_choosy = attempt <= kMostChoosyAttempts;
+      decided.merge(is_choosy && !found.troubled.empty() ? found.troubled
+                    : is_choosy && !found.lossy.empty()  ? found.lossy
+                                                         : found.open);
+      continue;
+    }
     if (has_errors) return plan;
     tables.write_all();
     checker.warn_of_unused_rowsets();

@@ -102,7 +102,7 @@ Rowset QueryChecker::with_fresh_ids(Rowset rowset) {
 Rowset QueryChecker::check_node(const ast::Reference& node, Span span) {
   const std::string& name = node.name.parts[0].text;
   const Scope& scope = context_.scope;
-  const bool is_variable = node.name.parts.size() == 1 && name.starts_with('@');
+  const bool is_variable = node.name.parts.size() == 1 && context_.is_variable(node.name.parts[0]);
   if (!is_variable && node.name.parts.size() == 1 && scope.rowsets.contains("@" + name) &&
       !context_.definitions->find({scope.database, scope.schema, name})) {
     context_.report(span, kUnknownRowset, name).fix_it("@" + name).note("a rowset variable is written with its '@'");

@@ -79,13 +79,13 @@ void StatementChecker::apply(const ast::Set& node) {
 // Settings govern the whole script, so those outside any IF were applied first.
 void StatementChecker::check_node(const ast::Set& node, Span) {
   if (depth_ > 0 || context_.call_depth > 0) apply(node);
-  context_.branching.clashes |= context_.guard != nullptr;
+  context_.clash_if(context_.guard != nullptr);
 }
 
 void StatementChecker::check_node(const ast::Declare& node, Span) {
   const std::string& name = node.name.text;
   Scope& scope = context_.scope;
-  context_.branching.clashes |= unmerged_.contains(name);
+  context_.clash_if(unmerged_.contains(name));
   if (scope.scalars.contains(name) && node.kind == ast::Declare::Kind::kExternal) return;
   if (!context_.claim(node.name)) return;
   ExprPtr value = expressions().check(*node.value, node.type ? expressions().type_of(*node.type) : nullptr);

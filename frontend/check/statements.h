@@ -38,7 +38,7 @@ class StatementChecker {
 
   // branches.cpp
   void check_node(const ast::If& node, Span span);
-  ExprPtr check_condition(const ast::If::Branch& branch);
+  ExprPtr check_condition(const ast::If::Branch& branch, bool is_decided);
   void skip(const ast::If::Branch& branch);
   void merge_scalars(const std::vector<Outcome>& outcomes);
   void merge_rowsets(const std::vector<Outcome>& outcomes, Span span);

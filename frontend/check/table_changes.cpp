@@ -154,8 +154,10 @@ void TableChange::add_routed(const Rowset& input, const ExprList& values, const 
   } else {
     ExprList words{make_string(fmt::format("table '{}' has no partition (", table_.name.text()), span_)};
     for (const ExprPtr& key : keys)
-      words.insert(words.end(),
-                   {checker.to_text(key), make_string(&key == &keys.back() ? ") for a row" : ", ", span_)});
+      words.insert(
+          words.end(),
+          {checker.to_text(key, key->type->core()->kind == Type::kDateTime ? make_string("s", span_) : nullptr),
+           make_string(&key == &keys.back() ? ") for a row" : ", ", span_)});
     rows = failing_if(rows, is_homeless, words);
   }
   add_placed(rows, own, found);

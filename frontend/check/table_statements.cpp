@@ -140,7 +140,7 @@ void Tables::redefine(const Table& table, const TableSchema& schema) {
   context_.definitions->take({Action::kReplace, kTable, table.name, changed.definition, false, schema.parts()},
                              table.span);
   State& state = state_of(table);
-  context_.branching.clashes |= context_.guard && !state.pending.empty();
+  context_.clash_if(context_.guard && !state.pending.empty());
   state.table = changed;
   for (Rowset& rows : state.pending) {
     const ExprList old = queries_.read_all(rows);
@@ -251,6 +251,7 @@ void Tables::run(const ast::RenameTable& node) {
   if (!table || failed(definitions.take({Action::kRename, kTable, *from, to->object}, node.renamed.name.span))) return;
   State state = state_of(*table);
   forget(*from);
+  forget(*to);
   state.table.name = *to;
   const Table renamed = (states_[*to] = std::move(state)).table;
   redefine(renamed, renamed.schema);

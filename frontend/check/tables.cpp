@@ -57,14 +57,14 @@ Tables::State& Tables::state_of(const Table& table) {
   if (state.pending.empty()) state.table = table;
   if (state.table.definition == table.definition) return state;
   // Another branch of an IF has filled it under another definition.
-  context_.branching.clashes = true;
+  context_.clash_if(true);
   return state = {table};
 }
 
 void Tables::forget(const catalog::Name& name) {
   std::erase_if(states_, [&](const auto& entry) {
     const bool is_gone = name.covers(entry.first);
-    context_.branching.clashes |= is_gone && context_.guard && !entry.second.pending.empty();
+    context_.clash_if(is_gone && context_.guard && !entry.second.pending.empty());
     return is_gone;
   });
 }

@@ -61,7 +61,7 @@ class Tables {
   void append(const Table& table, Rowset rows);
   // Has the job print each row's one string once it has succeeded.
   void remark(const Rowset& lines, Span span);
-  // Called before `name` is dropped.
+  // Called before `name` is dropped, or given to another table.
   void forget(const catalog::Name& name);
   void write_all();
 

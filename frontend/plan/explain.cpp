@@ -26,7 +26,7 @@ std::string labelled(std::string_view label, const std::string& text) {
 class Explainer {
  public:
   Explainer(const Plan& plan, const Sources& sources)
-      : plan_{.columns = plan.columns, .variables = plan.variables},
+      : plan_{.columns = plan.columns, .variables = plan.variables, .steps = plan.steps},
         sources_(sources),
         live_(plan.live_nodes()),
         consumers_(consumers_of(live_)) {
@@ -37,6 +37,11 @@ class Explainer {
   }
 
   std::string run() {
+    for (const auto& [step, variable] : plan_.steps) {
+      if (!step.changes_anything()) continue;
+      if (text_.empty()) text_ = "catalog\n";
+      add_line({.span = plan_.variables[variable].value->span}, 1, step.describe());
+    }
     for (const Node* node : live_) {
       if (!starts_pipeline(*node)) continue;
       text_ += fmt::format("{}pipeline {}\n", text_.empty() ? "" : "\n", numbers_.at(node));
@@ -209,6 +214,12 @@ class Explainer {
     return fmt::format("union of {} inputs", node.inputs.size());
   }
   std::string line(const Node&, const Output& output) const {
+    if (output.is_to_catalog) {
+      const std::string& sink = output.outputter->callee.member->name;
+      return sink == "Remarks"
+                 ? "report it"
+                 : (sink == "Append" ? "append to table " : "retire these files of table ") + text(output.path);
+    }
     return "write " + text(output.path) + ": " + names(output.fields);
   }
 

@@ -12,6 +12,8 @@ using rt::concat;
 
 constexpr int64_t kApplicationId = 0x5553514C;  // "USQL".
 
+constexpr std::string_view kReservedSchema = "the schema 'usql' holds the catalog's own views, which can only be read";
+
 constexpr const char* kNewCatalog = R"(
 PRAGMA page_size = 1024;
 PRAGMA application_id = 0x5553514C;
@@ -163,6 +165,7 @@ Object Catalog::require(const Name& name, std::string_view kind) {
   std::optional<Object> found = find(name);
   if (found && found->kind == kind) return std::move(*found);
   if (found) refuse("'", name.text(), "' is ", with_article(found->kind), ", not ", with_article(kind));
+  if (name.schema == kSystemSchema) refuse(kReservedSchema);
   const Name container = name.container();
   if (!container.database.empty()) require(container, container.schema.empty() ? kDatabase : kSchema);
   refuse("there is no ", described(kind, name));
@@ -206,7 +209,7 @@ int64_t Catalog::create(const Step& step) {
     if (step.is_conditional && namesake->kind == step.kind) return 0;
     refuse(described(namesake->kind, name), " already exists");
   }
-  if (name.schema == kSystemSchema) refuse("the schema 'usql' is reserved for the catalog's views");
+  if (name.schema == kSystemSchema) refuse(kReservedSchema);
   if (step.kind != kDatabase) require(name.container(), name.container().schema.empty() ? kDatabase : kSchema);
   const Object object{random_guid(), name, step.kind};
   change("INSERT INTO objects (id, database, schema, name, kind, definition) VALUES (?, ?, ?, ?, ?, ?)",

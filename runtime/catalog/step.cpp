@@ -31,6 +31,29 @@ std::string quoted_name(std::string_view name) {
   return text + "]";
 }
 
+std::string Step::describe() const {
+  // In the order of Action.
+  constexpr const char* kVerbs[] = {"create",
+                                    "create",
+                                    "drop",
+                                    "alter",
+                                    "rename",
+                                    "drop a column of",
+                                    "add a partition to",
+                                    "drop a partition of",
+                                    "truncate",
+                                    "create statistics on",
+                                    "update statistics on",
+                                    "drop statistics on"};
+  const char* condition =
+      !is_conditional ? ""
+      : action <= Action::kCreateToFill || action == Action::kAddPartition || action == Action::kCreateStatistics
+          ? ", if missing"
+          : ", if present";
+  return std::string(kVerbs[static_cast<size_t>(action)]) + " " + (kind.empty() ? std::string(kTable) : kind) + " " +
+         name.text() + condition;
+}
+
 std::string Step::encode() const {
   std::string bytes{static_cast<char>(action), static_cast<char>(is_conditional)};
   const auto add = [&](std::initializer_list<std::string_view> strings) {

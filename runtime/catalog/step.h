@@ -79,6 +79,8 @@ struct Step {
   bool changes_definitions() const { return action <= Action::kRename; }
   bool changes_anything() const { return action < Action::kExpect; }
 
+  // "drop table shop.dbo.Orders", for a step that changes anything.
+  std::string describe() const;
   // As a job carries it.
   std::string encode() const;
   static Step decode(std::string_view bytes);
