@@ -26,14 +26,11 @@ USQL_INLINE inline bool read_plain_string(const char* field, uint32_t size, uint
 }
 
 USQL_INLINE inline bool read_plain(const char* field, uint32_t size, ScalarType type, uint32_t flags, void* value) {
-  int64_t number = 0;
-  uint32_t scale = 0;
   if (type == ScalarType::kString) return read_plain_string(field, size, flags, value);
-  if (is_integer(type))
-    return words::read_integer(field, size, number) && store_integer(type, number, field[0] == '-', value);
-  if (is_real(type)) return words::read_fixed(field, size, number, scale) && store_real(type, number, scale, value);
-  if (type != ScalarType::kDateTime || !words::read_date_time(field, size, number)) return false;
-  store(value, make_date_time(number));
+  if (is_integer(type) || is_real(type)) return read_plain_number(type, field, size, value);
+  int64_t ticks = 0;
+  if (type != ScalarType::kDateTime || !words::read_date_time(field, size, ticks)) return false;
+  store(value, make_date_time(ticks));
   return true;
 }
 

@@ -27,6 +27,7 @@ void JoinTable::plan(std::span<const uint64_t> counts, int used_bits, bool has_m
 
 // A counting sort. Each bucket's count becomes its start, and then moves to its end as its rows are placed.
 void JoinTable::build_part(size_t part, RecordList rows) {
+  if (part == 0 && rows.count() != 0) typical_size_ = std::clamp<uint64_t>(rows.bytes() / rows.count(), 0, 256);
   parts_[part].load(std::move(rows));
   const auto for_each_row = [&](auto visit) {
     for (const Block block : parts_[part].blocks()) for_each_record<KeyedRecord>(block, visit);
@@ -96,11 +97,7 @@ void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
       candidate_count += entries[cursor.at] >> JoinTable::kAddressBits == cursor.tag;
     }
     const std::span found(candidates, candidate_count);
-    for (const Cursor* cursor : found) {
-      const KeyedRecord* built = JoinTable::record_of(entries[cursor->at]);
-      __builtin_prefetch(built);
-      __builtin_prefetch(key_of(built) + block::kSize - 1);
-    }
+    for (const Cursor* cursor : found) table_.prefetch(JoinTable::record_of(entries[cursor->at]));
     for (Cursor* cursor : found) {
       if (!visit(*cursor)) cursor->end = 0;
     }
@@ -133,7 +130,10 @@ USQL_INLINE inline bool JoinProbe::visit(const Cursor& cursor) {
 
 void JoinProbe::emit_build_rows(size_t begin, size_t end) {
   for (size_t at = begin; at < end; ++at) {
-    if (rules_.keeps(build_, table_.marks_[at] != 0)) add(JoinTable::record_of(table_.entries_[at]), nullptr);
+    if (!rules_.keeps(build_, table_.marks_[at] != 0)) continue;
+    const KeyedRecord* built = JoinTable::record_of(table_.entries_[at]);
+    table_.prefetch(built);
+    add(built, nullptr);
   }
   flush();
 }

@@ -55,10 +55,18 @@ class JoinTable {
   static const KeyedRecord* record_of(uint64_t entry) {
     return reinterpret_cast<const KeyedRecord*>(entry & ((uint64_t{1} << kAddressBits) - 1));
   }
+  // Comparing its key, or copying its last string, reads a block further than the record goes.
+  USQL_INLINE void prefetch(const KeyedRecord* record) const {
+    const char* bytes = reinterpret_cast<const char*>(record);
+    const size_t last = typical_size_ + block::kSize / 2;
+    for (size_t offset = 0; offset < last; offset += 64) __builtin_prefetch(bytes + offset);
+    __builtin_prefetch(bytes + last);
+  }
   size_t bucket_of(uint32_t hash) const { return uint64_t{std::rotl(hash, used_bits_)} >> (32 - bucket_bits_); }
 
   std::vector<LoadedRecords> parts_;
   std::vector<uint32_t> part_starts_;
+  size_t typical_size_ = block::kSize;  // Of a record.
   int used_bits_ = 0;
   int bucket_bits_ = 0;
   Buffer<uint32_t> bucket_starts_;

@@ -156,10 +156,11 @@ char* write_decimal(char* out, Decimal value) noexcept {
   const uint32_t scale = scale_of(value);
   *out = '-';
   out += is_negative(value);
-  if (value.meta - 1 < 8) [[likely]] {
-    out = write_integer(out, magnitude(value.low) / kPowersOfTen[scale]);
-    *out = '.';
-    return write_digits(out + 1, magnitude(value.low) % kPowersOfTen[scale], static_cast<int>(scale));
+  if (value.meta - 1 < 7 && magnitude(value.low) < kPowersOfTen[8]) [[likely]] {
+    const uint64_t digits = spread_digits(magnitude(value.low));
+    char* point = write_spread(out, digits, std::max(count_spread(digits), static_cast<int>(scale) + 1)) - scale;
+    *point = '.';
+    return write_spread(point + 1, digits, static_cast<int>(scale));
   }
   char* end = is_wide(value) ? write_wide_integer(out, size_of(value)) : write_integer(out, magnitude(value.low));
   if (scale == 0) return end;

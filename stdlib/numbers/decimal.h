@@ -148,8 +148,10 @@ struct DecimalSum {
   uint64_t scale = 0;
 
   void add(Decimal value) {
-    if (value.meta != scale) [[unlikely]]
-      return add_scaled(mantissa_of(value), scale_of(value));
+    if (value.meta != scale) [[unlikely]] {
+      if (is_wide(value) || value.meta < scale || total() != 0) return add_scaled(mantissa_of(value), scale_of(value));
+      scale = value.meta;
+    }
     // add_scaled leaves room for more narrow values than a job can have rows.
     set_total(total() + value.low);
   }

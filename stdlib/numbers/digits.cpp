@@ -82,6 +82,10 @@ char* write_shortest(char* out, double value) {
 
 char* write_shortest(char* out, float value) { return lay_out(out, value, 7); }
 
+char* write_long_integer(char* out, uint64_t value) noexcept {
+  return write_digits(write_integer(out, value / kPowersOfTen[8]), value % kPowersOfTen[8], 8);
+}
+
 char* write_wide_integer(char* out, UInt128 value) {
   if (value >> 64 == 0) return write_integer(out, static_cast<uint64_t>(value));
   const auto last = static_cast<uint64_t>(value % kPowersOfTen[16]);

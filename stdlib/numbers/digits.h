@@ -51,22 +51,26 @@ inline char* write_digits(char* out, uint64_t value, int count) {
 }
 
 inline char* write_two_digits(char* out, uint32_t value) {
-  out[0] = static_cast<char>('0' + value / 10);
-  out[1] = static_cast<char>('0' + value % 10);
+  static constexpr auto kPairs = [] {
+    std::array<std::array<char, 2>, 100> pairs{};
+    for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
+    return pairs;
+  }();
+  std::memcpy(out, &kPairs[value], 2);
   return out + 2;
 }
 
+// How many of the spread digits follow the leading zeros; at least one.
+inline int count_spread(uint64_t digits) { return 8 - std::countr_zero(digits | uint64_t{1} << 56) / 8; }
+
+// A value of more than eight digits.
+char* write_long_integer(char* out, uint64_t value) noexcept;
+
 [[gnu::always_inline]] inline char* write_integer(char* out, uint64_t value) {
-  constexpr uint64_t kGroup = 100'000'000;
-  const auto write_leading = [&out](uint64_t group) {
-    const uint64_t digits = spread_digits(group);
-    return write_spread(out, digits, 8 - std::countr_zero(digits | uint64_t{1} << 56) / 8);
-  };
-  if (value < kGroup) [[likely]]
-    return write_leading(value);
-  const uint64_t upper = value / kGroup;
-  out = upper < kGroup ? write_leading(upper) : write_digits(write_leading(upper / kGroup), upper % kGroup, 8);
-  return write_digits(out, value % kGroup, 8);
+  if (value >= kPowersOfTen[8]) [[unlikely]]
+    return write_long_integer(out, value);
+  const uint64_t digits = spread_digits(value);
+  return write_spread(out, digits, count_spread(digits));
 }
 
 inline char* write_integer(char* out, int64_t value) {

@@ -15,15 +15,22 @@ bool contains(Array<char16_t> units, char32_t code) {
   return std::find(units.begin(), units.end(), code) != units.end();
 }
 
+// Holds a String outside any arena.
+struct PaddedText {
+  std::string bytes = std::string(kPadding, '\0');
+
+  void operator+=(char byte) { bytes.insert(bytes.size() - kPadding, 1, byte); }
+  String view() const { return {bytes.data(), bytes.size() - kPadding}; }
+};
+
 // A composite format as text, item, text, item and so on.
 class CompositeFormat {
  public:
   struct Item {
-    std::string before;
+    PaddedText before;
     int32_t index = -1;  // None for the text at the end.
     int32_t width = 0;
-    std::string format;  // With a String's padding.
-    size_t format_size = 0;
+    PaddedText format;
   };
 
   CompositeFormat(std::string_view format, int) {
@@ -39,7 +46,7 @@ class CompositeFormat {
 
  private:
   // Up to a brace that is not doubled.
-  static void read_text(ascii::Cursor& in, std::string& text) {
+  static void read_text(ascii::Cursor& in, PaddedText& text) {
     while (!in.at_end()) {
       if (ascii::is_one_of(in.peek(), "{}")) {
         if (in.peek(1) != in.peek()) return;
@@ -61,8 +68,6 @@ class CompositeFormat {
       skip_blanks();
     }
     if (in.take(':')) read_text(in, item.format);
-    item.format_size = item.format.size();
-    item.format.append(kPadding, '\0');
     return in.take('}');
   }
 };
@@ -74,14 +79,14 @@ void append_format(Arena& arena, Memo memo, TextBuilder& out, const FormatProvid
   check_not_null("format", format);
   check_not_null("args", args);
   for (const CompositeFormat::Item& item : MemoCache<CompositeFormat>::get(memo, format.view(), 0).items) {
-    out.append(item.before);
+    out.append(item.before.view());
     if (item.index < 0) break;
     if (static_cast<size_t>(item.index) >= args.size)
       throw_format(format.view(), "a format for " + std::to_string(args.size) + " arguments");
     const auto [type, value] = args.data[item.index];
     const String text = type == nullptr
                             ? ""_s
-                            : type->ops->format(arena, *type, value, {item.format.data(), item.format_size}, provider);
+                            : type->ops->format(arena, *type, value, item.format.view(), provider);
     if (item.width > 0) out.repeat(' ', item.width - utf16_length(text));
     out.append(text);
     if (item.width < 0) out.repeat(' ', -item.width - utf16_length(text));
@@ -117,6 +122,8 @@ String StringMembers::Replace(Arena& arena, String self, char16_t oldChar, char1
 String StringMembers::Replace(Arena& arena, String self, String oldValue, String newValue) {
   check_not_null("oldValue", oldValue);
   if (oldValue.size == 0) throw_argument("the text to replace is empty");
+  if (oldValue.size == 1 && newValue.size == 1)
+    return Replace(arena, self, static_cast<char16_t>(oldValue.data[0]), static_cast<char16_t>(newValue.data[0]));
   String text = self;
   prepare_search(arena, text, oldValue, StringComparison::Ordinal);
   size_t at = find(text, oldValue);

@@ -8,6 +8,7 @@
 #include <unicode/unorm2.h>
 
 #include <algorithm>
+#include <array>
 
 #include "stdlib/core/hash.h"
 #include "stdlib/text/builder.h"
@@ -123,6 +124,50 @@ char16_t fold(char16_t unit, StringComparison comparison) {
   return ignores_case(comparison) ? change_case(unit, Case::kUpper, true) : unit;
 }
 
+// For each character of two bytes, its two bytes in one case; zero where it has another size there.
+class PairCases {
+ public:
+  PairCases(Case to, bool invariant) {
+    for (char16_t unit = 0x80; unit < pairs_.size(); ++unit) {
+      char bytes[4];
+      if (write_code(bytes, change_case(unit, to, invariant)) == bytes + 2) pairs_[unit] = load<uint16_t>(bytes);
+    }
+  }
+
+  uint16_t of(const char* bytes) const { return pairs_[static_cast<size_t>((bytes[0] & 0x1F) << 6 | (bytes[1] & 0x3F))]; }
+
+ private:
+  std::array<uint16_t, 0x800> pairs_{};
+};
+
+// Changes the characters beyond ASCII where they stand. Returns false if one of them has another size in that case.
+bool change_in_place(String text, char* changed, Case to, bool invariant) {
+  static const PairCases kCases[2][2] = {{{Case::kLower, false}, {Case::kLower, true}},
+                                         {{Case::kUpper, false}, {Case::kUpper, true}}};
+  const PairCases& cases = kCases[static_cast<size_t>(to)][invariant ? 1 : 0];
+  bool fits = true;
+  for (size_t offset = 0; offset < text.size; offset += block::kSize) {
+    const char* data = text.data + offset;
+    const uint32_t within = block::first(text.size - offset);
+    for (uint32_t leads = block::below(data, -32) & ~block::below(data, -64) & within; leads != 0; leads &= leads - 1) {
+      const auto at = static_cast<size_t>(std::countr_zero(leads));
+      const uint16_t pair = cases.of(data + at);
+      fits &= pair != 0;
+      store(changed + offset + at, pair);
+    }
+    // No other character of three bytes has a case.
+    uint32_t leads =
+        block::equal(data, '\xE1') | block::equal(data, '\xE2') | block::equal(data, '\xEA') | block::equal(data, '\xEF');
+    for (leads &= within; leads != 0; leads &= leads - 1) {
+      const size_t at = offset + static_cast<size_t>(std::countr_zero(leads));
+      size_t end = at;
+      const char16_t unit = change_case(static_cast<char16_t>(next_code(text.data, end)), to, invariant);
+      fits &= write_code(changed + at, unit) == changed + end;
+    }
+  }
+  return fits;
+}
+
 }  // namespace
 
 UnicodeCategory category_of(char32_t code) noexcept {
@@ -147,7 +192,8 @@ char16_t change_case(char16_t unit, Case to, bool invariant) noexcept {
   return static_cast<char16_t>(mapped);
 }
 
-String change_wide_case(Arena& arena, String text, Case to, bool invariant) noexcept {
+String change_wide_case(Arena& arena, String text, char* changed, Case to, bool invariant) noexcept {
+  if (change_in_place(text, changed, to, invariant)) return {changed, text.size};
   return write_string(arena, 2 * text.size, [=](char* out) {
     for (size_t offset = 0; offset < text.size;) {
       const char32_t code = next_code(text.data, offset);

@@ -74,11 +74,10 @@ enum class Case : uint8_t { kLower, kUpper };
 
 // One unit always maps to one. `invariant` leaves alone the letters that do not map back, such as dotless i.
 [[gnu::const]] char16_t change_case(char16_t unit, Case to, bool invariant) noexcept;
-String change_wide_case(Arena& arena, String text, Case to, bool invariant) noexcept;
+// Finishes a change of case: `changed` is a copy of `text` in which the ASCII letters are done.
+String change_wide_case(Arena& arena, String text, char* changed, Case to, bool invariant) noexcept;
 
 inline String change_case(Arena& arena, String text, Case to, bool invariant) {
-  if (!is_ascii(text)) [[unlikely]]
-    return change_wide_case(arena, text, to, invariant);
   const auto first = static_cast<signed char>(to == Case::kUpper ? 'a' : 'A');
   const auto last = static_cast<signed char>(first + 25);
   char* out = arena.allocate(text.size);
@@ -88,6 +87,8 @@ inline String change_case(Arena& arena, String text, Case to, bool invariant) {
     *reinterpret_cast<block::Bytes*>(out + offset) = bytes ^ ((bytes >= first) & (bytes <= last) & 0x20);
     offset += block::kSize;
   } while (offset < text.size);
+  if (!is_ascii(text)) [[unlikely]]
+    return change_wide_case(arena, text, out, to, invariant);
   return {out, text.size};
 }
 

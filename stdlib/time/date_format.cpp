@@ -141,6 +141,8 @@ DateFormat::DateFormat(std::string_view format, bool invariant) {
   auto fields = split_format(pattern, "dfFghHKmMstyzZ", true);
   if (pattern.empty() || !fields) throw_format(format, "a date format");
   fields_ = std::move(*fields);
+  layout_ = FixedLayout(fields_);
+  has_clock_hour_ = std::ranges::count(fields_, 'h', &FormatField::letter) != 0;
   is_round_trip_ = is_standard && ascii::to_lower(format[0]) == 'o';
   is_universal_ = is_standard && ascii::is_one_of(format[0], "rRu");
   // No name or offset is longer than "September".
@@ -152,11 +154,13 @@ char* DateFormat::write(char* out, DateTime value, std::optional<int32_t> offset
   if (is_round_trip_ && !offset_minutes) return write_round_trip(out, value);
   const int32_t offset = offset_minutes.value_or(0);
   const int64_t ticks = value.ticks() - (is_universal_ ? offset * kTicksPerMinute : 0);
+  const char* const begin = out;
+  if (layout_.size() != 0) out = layout_.write(out, ticks);
+  if (layout_.field_count() == fields_.size()) return out;
   const CivilDate date = civil_from_ticks(ticks);
   const int32_t second = second_of_day(ticks);
   const int32_t hour = second / 3600;
-  const char* const begin = out;
-  for (const FormatField& field : fields_) {
+  for (const FormatField& field : std::span(fields_).subspan(layout_.field_count())) {
     const int32_t count = field.count;
     switch (field.letter) {
       case 'y': out = write_year(out, date.year, count); break;

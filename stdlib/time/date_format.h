@@ -5,22 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "stdlib/time/calendar.h"
+#include "stdlib/time/fixed_layout.h"
 
 namespace usql {
-
-inline constexpr std::string_view kMonthNames[] = {"January",   "February", "March",    "April",
-                                                   "May",       "June",     "July",     "August",
-                                                   "September", "October",  "November", "December"};
-inline constexpr std::string_view kDayNames[] = {"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                                 "Thursday", "Friday", "Saturday"};
-
-// One piece of a custom date or time span format: a run of one pattern letter, or literal text.
-struct FormatField {
-  char letter = '\0';  // Zero for a literal.
-  int32_t count = 0;
-  std::string literal;
-};
 
 // Resolves quotes, `\` and `%`. Characters outside `letters` are literals if `bare_literals`, and errors otherwise.
 std::optional<std::vector<FormatField>> split_format(std::string_view format, std::string_view letters,
@@ -59,13 +46,15 @@ class DateFormat {
   char* write(char* out, DateTime value, std::optional<int32_t> offset_minutes = {}) const noexcept;
 
   // As ParseExact.
-  bool read(std::string_view text, bool allow_inner_white, DateReading& result) const noexcept;
+  bool read(String text, bool allow_inner_white, DateReading& result) const noexcept;
 
  private:
   std::vector<FormatField> fields_;
+  FixedLayout layout_;
   size_t max_size_ = 0;
   bool is_round_trip_ = false;
   bool is_universal_ = false;
+  bool has_clock_hour_ = false;
 };
 
 }  // namespace usql

@@ -11,19 +11,11 @@ namespace {
 
 using ascii::Cursor;
 
-constexpr int32_t kUnset = -1;
+constexpr int32_t kUnset = DateParts::kUnset;
 
 // The parts of a date as they are found.
-struct Parts {
-  int32_t year = kUnset;
-  int32_t month = kUnset;
-  int32_t day = kUnset;
-  int32_t weekday = kUnset;
-  int32_t hour = kUnset;
-  int32_t minute = kUnset;
-  int32_t second = kUnset;
+struct Parts : DateParts {
   int32_t fraction = kUnset;
-  int32_t half_day = kUnset;  // 0 for AM, 1 for PM.
   std::optional<int32_t> offset_minutes;
   bool names_utc = false;
 
@@ -38,8 +30,8 @@ struct Parts {
       if (weekday != kUnset && weekday != weekday_of(result.ticks)) return false;
     }
     for (int32_t* part : {&hour, &minute, &second, &fraction}) *part = std::max(*part, 0);
-    if (half_day == 0 && hour > 12) return false;
-    if (half_day != kUnset && hour <= 12) hour = hour % 12 + 12 * half_day;
+    if (hour > 12 && half_day == 0) return false;
+    if (half_day != kUnset) hour = hour <= 12 ? hour % 12 + 12 * half_day : hour;
     if (!is_valid_time(hour, minute, second)) return false;
     result.ticks += time_ticks(hour, minute, second) + fraction;
     return result.ticks <= kMaxTicks && std::abs(offset_minutes.value_or(0)) <= 14 * 60;
@@ -310,14 +302,14 @@ bool try_parse_date_time(std::string_view text, DateTime& result) noexcept {
   return read_date(text, reading) && resolve(reading, DateTimeStyles::None, result);
 }
 
-bool DateFormat::read(std::string_view text, bool allow_inner_white, DateReading& result) const noexcept {
-  Cursor in{text};
+bool DateFormat::read(String text, bool allow_inner_white, DateReading& result) const noexcept {
   Parts parts;
-  bool twelve_hours = false;
-  for (size_t i = 0; i < fields_.size(); ++i) {
+  const bool is_laid_out = !allow_inner_white && layout_.read(text, parts);
+  if (!is_laid_out) parts = {};
+  Cursor in{text.view().substr(is_laid_out ? layout_.size() : 0)};
+  for (size_t i = is_laid_out ? layout_.field_count() : 0; i < fields_.size(); ++i) {
     const FormatField& field = fields_[i];
     if (allow_inner_white) in.skip_spaces();
-    twelve_hours |= field.letter == 'h';
     if (field.letter != '\0') {
       if (!take_field(in, field, parts)) return false;
     } else if (!take_literal(in, field.literal, i + 1 < fields_.size() && fields_[i + 1].letter == 'F',
@@ -325,7 +317,7 @@ bool DateFormat::read(std::string_view text, bool allow_inner_white, DateReading
       return false;
     }
   }
-  if (twelve_hours) {
+  if (has_clock_hour_) {
     if (parts.hour > 12) return false;
     parts.half_day = std::max(parts.half_day, 0);
   } else if (parts.half_day != kUnset && parts.hour != kUnset && parts.half_day != parts.hour / 12) {

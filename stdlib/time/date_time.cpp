@@ -69,7 +69,7 @@ bool parse_date(Memo memo, String text, Array<String> formats, const FormatProvi
     if (format.size == 0 || rest.empty()) return false;
     DateReading reading;
     const DateFormat& parsed = MemoCache<DateFormat>::get(memo, format.view(), has_invariant_dates(provider));
-    if (parsed.read(rest, has_flag(styles, DateTimeStyles::AllowInnerWhite), reading))
+    if (parsed.read({rest.data(), rest.size()}, has_flag(styles, DateTimeStyles::AllowInnerWhite), reading))
       return resolve(reading, styles, result);
   }
   return false;

@@ -101,6 +101,22 @@ TEST_CASE_FIXTURE(Fixture, "changing strings") {
         "Mcdonald's USA-Wide 1St");
 }
 
+TEST_CASE_FIXTURE(Fixture, "a string changes case as its characters do") {
+  int wrong = 0;
+  for (const Case to : {Case::kLower, Case::kUpper}) {
+    for (const bool invariant : {false, true}) {
+      for (char32_t code = 1; code < 0x10000; ++code) {
+        const auto around = [&](char32_t middle, const char* rest) {
+          return std::string(code % 40, '.') + str(code_text(arena, middle)) + rest;
+        };
+        wrong += str(change_case(arena, s(around(code, "Éx😀")), to, invariant)) !=
+                 around(change_case(static_cast<char16_t>(code), to, invariant), to == Case::kLower ? "éx😀" : "ÉX😀");
+      }
+    }
+  }
+  CHECK(wrong == 0);
+}
+
 TEST_CASE_FIXTURE(Fixture, "a culture sorts by letter, accent, case and hyphen") {
   const char* sorted[] = {"",   " ",  "_",  "+",    "1",     "a",   "A", "á", "ä", "Ä",
                           "ab", "Ab", "äb", "coop", "co-op", "cop", "ø", "p", "z", "α"};

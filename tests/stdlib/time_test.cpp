@@ -1,5 +1,8 @@
 // The calendar, and dates and time spans to and from text.
+#include <random>
+
 #include "stdlib/time/date_culture.h"
+#include "stdlib/time/date_format.h"
 #include "tests/stdlib/fixture.h"
 
 namespace usql {
@@ -49,6 +52,34 @@ TEST_CASE("DateTime.Parse reads en-US's forms") {
        {"", "2015-02-29", "13/1/2016", "20160229", "2016-02-29 24:00:00", "Fri, 04 Mar 2021", "1/1/2016 13:00 AM"}) {
     CHECK_MESSAGE(!try_parse_date_time(text, value), text);
   }
+}
+
+// A leading "%K" writes and reads nothing here, but leaves no field at a fixed position.
+TEST_CASE_FIXTURE(Fixture, "fields at fixed positions are written and read as any others") {
+  std::mt19937_64 random(9);
+  const char* const pieces[] = {"yyyy", "yy", "MM", "MMM", "M", "dd", "ddd", "HH", "hh", "mm", "ss", "tt", ".FFF", " ", "/", "'é, '"};
+  int wrong = 0;
+  int read = 0;
+  for (int round = 0; round < 20000; ++round) {
+    std::string pattern = "''";
+    for (uint64_t count = 1 + random() % 12; count > 0; --count) pattern += pieces[random() % std::size(pieces)];
+    const DateFormat fixed(pattern);
+    const DateFormat loose("%K" + pattern);
+    const DateTime value = make_date_time(static_cast<int64_t>(random() % kMaxTicks));
+    const auto write = [&](const DateFormat& format) {
+      return str(write_string(arena, format.max_size(), [&](char* out) { return format.write(out, value); }));
+    };
+    std::string text = write(fixed);
+    wrong += text != write(loose);
+    if (round % 2 == 0 && !text.empty()) text[random() % text.size()] = "0139AaPM/ "[random() % 10];
+    DateReading first;
+    DateReading second;
+    const bool is_read = fixed.read(s(text), false, first);
+    wrong += is_read != loose.read(s(text), false, second) || (is_read && first.ticks != second.ticks);
+    read += is_read;
+  }
+  CHECK(wrong == 0);
+  CHECK(read > 5000);
 }
 
 TEST_CASE_FIXTURE(Fixture, "date formats") {

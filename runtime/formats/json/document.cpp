@@ -4,6 +4,7 @@
 #include <boost/json/basic_parser_impl.hpp>
 #include <charconv>
 
+#include "runtime/formats/json/skeleton.h"
 #include "stdlib/text/bytes.h"
 
 namespace usql::rt::json {
@@ -141,6 +142,7 @@ size_t rewrite(std::string_view text, std::string& out) {
 struct Document::Parser {
   boost::json::basic_parser<Builder> reader;
   Arena::Mark empty = reader.handler().arena.mark();
+  Skeleton skeleton;
 
   Parser()
       : reader([] {
@@ -159,7 +161,10 @@ struct Document::Parser {
     reader.reset();
     error_code error;
     const size_t consumed = reader.write_some(false, text.data(), text.size(), error);
-    if (!error) return {Outcome::kParsed, consumed, {}};
+    if (!error) {
+skeleton.offer(text.substr(0, consumed), std::span(builder.nodes).subspan(before));
+return {Outcome::kParsed, consumed, {}};
+}
     builder.nodes.resize(before);
     if (error == boost::json::error::incomplete) return {Outcome::kCutShort, text.size(), {}};
     const bool is_bytes = consumed < text.size() && text[consumed] < 0;
@@ -207,6 +212,8 @@ void Document::clear() {
 }
 
 Document::Outcome Document::parse(std::string_view text) {
+  if (const size_t size = parser_->skeleton.match(text, parser_->reader.handler().nodes))
+    return {Outcome::kParsed, size, {}};
   Outcome outcome = parser_->parse(text);
   if (outcome.status != Outcome::kMalformed) [[likely]]
     return outcome;

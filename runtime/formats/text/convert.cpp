@@ -15,23 +15,6 @@
 namespace usql::rt {
 namespace {
 
-bool convert_plain_number(ScalarType type, String text, void* value) {
-  constexpr uint64_t kLargestExactDouble = uint64_t{1} << 53;
-  if (text.size == 0 || text.size > 16) return false;
-  const auto size = static_cast<uint32_t>(text.size);
-  int64_t mantissa = 0;
-  uint32_t scale = 0;
-  bool has_point = false;
-  if (size > 8) {
-    if (!words::read_long_fixed(text.data, size, mantissa, scale, has_point)) return false;
-  } else if (!(is_real(type) ? words::read_fixed(text.data, size, mantissa, scale)
-                             : words::read_integer(text.data, size, mantissa))) {
-    return false;
-  }
-  if (!is_real(type)) return !has_point && store_integer(type, mantissa, text.data[0] == '-', value);
-  return magnitude(mantissa) <= kLargestExactDouble && store_real(type, mantissa, scale, value);
-}
-
 bool convert_integer(ScalarType type, std::string_view text, void* value) {
   ascii::Cursor cursor{text};
   const bool has_minus = cursor.take('-');
@@ -111,7 +94,7 @@ bool convert_date_time(String text, DateTime& value) {
 }  // namespace
 
 bool convert_text(ScalarType type, String text, bool char_as_string, Arena& arena, void* value) {
-  if ((is_integer(type) || is_real(type)) && convert_plain_number(type, text, value)) return true;
+  if ((is_integer(type) || is_real(type)) && text.size - 1 < 16 && read_plain_number(type, text.data, static_cast<uint32_t>(text.size), value)) return true;
   const std::string_view trimmed = ascii::trim(text.view());
   switch (type) {
     case ScalarType::kString: store(value, text); return true;

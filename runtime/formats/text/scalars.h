@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/abi/job.h"
+#include "runtime/formats/text/words.h"
 #include "stdlib/numbers/decimal.h"
 #include "stdlib/text/bytes.h"
 
@@ -65,10 +66,24 @@ USQL_INLINE inline bool store_real(ScalarType type, int64_t mantissa, uint32_t s
   }
   if (type == ScalarType::kDouble) {
     store(value, static_cast<double>(mantissa) / kRealPowersOfTen[scale]);
-    return true;
+    return magnitude(mantissa) <= uint64_t{1} << 53;
   }
   store(value, static_cast<float>(mantissa) / static_cast<float>(kRealPowersOfTen[scale]));
   return magnitude(mantissa) <= uint64_t{1} << 24 && scale <= 10;
+}
+
+// An integer or a real in its plainest spelling, of at most 16 characters.
+USQL_INLINE inline bool read_plain_number(ScalarType type, const char* text, uint32_t size, void* value) {
+  int64_t mantissa = 0;
+  uint32_t scale = 0;
+  if (!(is_real(type) ? words::read_fixed(text, size, mantissa, scale) : words::read_integer(text, size, mantissa)))
+      [[unlikely]] {
+    const words::LongFixed fixed = words::read_long_fixed(text, size);
+    if (!fixed.is_valid || (fixed.has_point && !is_real(type))) return false;
+    mantissa = fixed.mantissa;
+    scale = fixed.scale;
+  }
+  return is_real(type) ? store_real(type, mantissa, scale, value) : store_integer(type, mantissa, text[0] == '-', value);
 }
 
 }  // namespace usql::rt
