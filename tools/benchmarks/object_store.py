@@ -46,7 +46,7 @@ def compare_with_download(usqlc: str, workload: Workload, data: Data, scratch: P
     if (scratch / workload.output).read_bytes() != (data.root / workload.output).read_bytes():
         raise RuntimeError("the job's answer from S3 differs from its answer from files")
     job = statistics.median(run.seconds for run in jobs)
-    download = min(map(statistics.median, downloads.values()))
+    download = min(statistics.median(times) for times in downloads.values())
     print(f"{workload.name}, {sum(file.stat().st_size for file in files) / 1e6:.0f} MB in {len(files)} objects: "
           f"{job:.3f} s and {max(run.mib for run in jobs):.0f} MiB, {job / download:.2f} times curl's {download:.3f} s")
     return job / download
