@@ -4,6 +4,7 @@
 
 #include "codegen/operators/folds.h"
 #include "codegen/operators/sort.h"
+#include "runtime/abi/keys.h"
 #include "stdlib/core/operator_call.h"
 
 namespace usql::codegen {
@@ -82,6 +83,7 @@ class UserStage : public SortingStage {
 
   Row row_at(Frame& frame, ir::Value batch, ir::Value index) const {
     Row row;
+    frame.b.call(USQL_HELPER(usql_group_look_ahead), batch, index);
     read_payload(frame, payload_of_keyed_record(record_of_group(frame.b, batch, index)), stored_, row);
     return row;
   }

@@ -191,6 +191,7 @@ class WindowStage : public SortingStage {
       }
       frame.b.for_(partition.count(), [&](ir::Value index) {
         frame.set_site(node_.span);
+        frame.b.call(USQL_HELPER(usql_group_look_ahead), batch, index);
         // States outlive the row, and a cursor may page out any row fetched before it: so cursors go first.
         std::vector<Datum> values;
         for (const auto& [column, cursor] : cursors) values.push_back(cursor(index));

@@ -21,6 +21,8 @@ bool usql_key_equal(ScalarType type, const void* left, const void* right);
 char* usql_key_write(char* out, ScalarType type, bool descending, const void* value);
 // `type` is at most 8 bytes wide.
 bool usql_key_may_match(const KeyFilter* filter, ScalarType type, const void* value);
+// Starts to fetch a row some way after `index`, since the rows of a large group lie all over its partition.
+void usql_group_look_ahead(const GroupBatch* batch, uint64_t index);
 // Whether two rows of a window tie: their keys differ only in the sequence number.
 bool usql_key_ties(const KeyedRecord* left, const KeyedRecord* right);
 }

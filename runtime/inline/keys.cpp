@@ -121,6 +121,13 @@ USQL_INLINE bool usql_key_may_match(const KeyFilter* filter, ScalarType type, co
   return (filter->bits[bit / 8] >> bit % 8 & 1) != 0;
 }
 
+USQL_INLINE void usql_group_look_ahead(const GroupBatch* batch, uint64_t index) {
+  constexpr uint64_t kDistance = 24;
+  if (batch->records == nullptr || index + kDistance >= batch->count) return;
+  __builtin_prefetch(batch->records[index + kDistance]);
+  __builtin_prefetch(reinterpret_cast<const char*>(batch->records[index + kDistance]) + 63);
+}
+
 USQL_INLINE bool usql_key_ties(const KeyedRecord* left, const KeyedRecord* right) {
   return left->key_size == right->key_size &&
          equal_bytes(reinterpret_cast<const char*>(left + 1), reinterpret_cast<const char*>(right + 1),

@@ -58,7 +58,7 @@ class JoinTable {
   // Comparing its key, or copying its last string, reads a block further than the record goes.
   USQL_INLINE void prefetch(const KeyedRecord* record) const {
     const char* bytes = reinterpret_cast<const char*>(record);
-    const size_t last = typical_size_ + block::kSize / 2;
+    const size_t last = typical_size_ + block::kSize - 1;
     for (size_t offset = 0; offset < last; offset += 64) __builtin_prefetch(bytes + offset);
     __builtin_prefetch(bytes + last);
   }

@@ -14,7 +14,7 @@ PARTS = range(3)
 
 
 def values(rng, ids):
-    return ", ".join(f"({id}, {rng.choice(PARTS)}, {rng.randrange(50)}, {rng.randrange(999)}.{rng.choice(['5', '25'])}m)"
+    return ", ".join(f"({id}, {rng.choice(PARTS)}, {rng.randrange(50)}, {rng.randrange(999)}.{rng.choice([5, 25])}m)"
                      for id in ids)
 
 

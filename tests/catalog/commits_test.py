@@ -84,7 +84,7 @@ class Commits(support.CatalogTest):
         (self.work / "gated.usql.cpp").write_text("#include <usql/usql.h>" + GATE)
         jobs = {name: self.build(name, script) for name, script in changes.items()}
         for later, script in changes.items():
-            gated = self.build("gated", f'{script} OUTPUT (SELECT Gate("{self.work}") AS passed FROM (VALUES (1)) AS v(n)) '
+            gated = self.build("gated", f'{script} OUTPUT (SELECT Gate("{self.work}") AS ok FROM (VALUES (1)) AS v(n)) '
                                         'TO "/gate.csv" USING Outputters.Csv();')
             for earlier in list(changes)[1:]:
                 with self.subTest(later=later, earlier=earlier):
@@ -99,7 +99,7 @@ class Commits(support.CatalogTest):
                     (self.work / "go").touch()
                     said = job.communicate()[1]
                     succeeds = later == "read" or later == earlier == "insert"
-                    self.assertEqual((job.returncode == 0, (self.root / "gate.csv").exists()), (succeeds, succeeds), said)
+                    self.assertEqual([job.returncode == 0, (self.root / "gate.csv").exists()], [succeeds] * 2, said)
                     if later == "read":
                         self.assertEqual(self.lines("seen.csv"), ["1,1"])
                     if not succeeds:
