@@ -3,6 +3,7 @@
 #include "codegen/ir/line_tables.h"
 #include "codegen/operators/description.h"
 #include "codegen/operators/files.h"
+#include "codegen/operators/manifest.h"
 #include "frontend/plan/explain.h"
 #include "runtime/abi/catalog.h"
 #include "stdlib/core/operator_call.h"
@@ -71,6 +72,9 @@ class ProgramGenerator {
                         {offsetof(rt::Program, start), start},
                         {offsetof(rt::Program, sites), module_.constant(sites)},
                         {offsetof(rt::Program, parameters), module_.constant(parameters)}};
+    const ir::Symbol manifest = module_.text(write_manifest(plan_, description, options));
+    module_.export_symbol(module_.define("usql_manifest", ir::Heat::kCold, ir::Type::kPtr, {},
+                                         [&](ir::Builder& b) { b.return_(b.address(manifest)); }));
     return module_.constant(program);
   }
 

@@ -11,6 +11,9 @@ struct ProgramOptions {
   std::string cpu_features;
   bool single_worker = false;
   std::vector<rt::Report::Source> code_behind;
+  // For --describe.
+  std::string compiler;
+  std::vector<std::string> shared_libraries;
 };
 
 void generate_program(ir::Module& module, const plan::Plan& plan, const Library& library, const Sources& sources,

@@ -61,8 +61,7 @@ class TableFile final : public parquet::OpenFile {
         session_(catalog::Session::of(job)),
         listed_{.partition = run.partition, .name = catalog::random_guid() + ".parquet"},
         site_(site),
-        bytes_(open_single_file(job, catalog::data_path(job.options().data_root, listed_.name), {},
-                                std::string(parquet::kMagic))) {}
+        bytes_(session_.create_file(listed_.name, std::string(parquet::kMagic))) {}
 
  private:
   void write(Piece& bytes) override { bytes_->write(bytes); }
@@ -124,6 +123,8 @@ class Appender final : public ColumnOutput {
   Appender(Job& job, const OutputRequest& request)
       : ColumnOutput(job, request, std::make_unique<TableFiles>(job, request.files.site)),
         splitters_(job.worker_count()) {}
+
+  bool is_written_in_parts() const override { return true; }
 
  private:
   void encode(Worker& worker, const ColumnBatch& batch, Piece& piece) override {

@@ -19,6 +19,8 @@ class Notices final : public ColumnOutput {
     session_.begin_retiring(statement);
   }
 
+  bool is_written_in_parts() const override { return true; }
+
   Pipeline* close() override {
     session_.end_retiring(statement_);
     return ColumnOutput::close();

@@ -1,12 +1,46 @@
 #include "runtime/catalog/session.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "runtime/abi/catalog.h"
 #include "runtime/catalog/system_views.h"
 
 namespace usql {
 namespace catalog {
 
-Session::Session(rt::Job& job) : job_(job), snapshot_(job.options().data_root), catalog_(snapshot_.open()) {}
+namespace {
+
+// Moves no bytes if both are on one file system. `from` stays, as the commit may have to be tried again.
+void link_or_copy(const std::string& from, const std::string& to) {
+  unlink(to.c_str());
+  if (link(from.c_str(), to.c_str()) == 0) return;
+  const rt::File source = rt::File::open(from, O_RDONLY);
+  const rt::File copy = rt::File::open(to, O_WRONLY | O_CREAT | O_EXCL);
+  std::string bytes(size_t{1} << 20, '\0');
+  for (uint64_t done = 0; const size_t size = source.read_at(done, bytes.data(), bytes.size()); done += size)
+    copy.write({bytes.data(), size});
+}
+
+}  // namespace
+
+struct Session::TaskChanges {
+  struct Added {
+    TableFile file;
+    uint32_t site;
+
+    void pass(rt::Wire& wire) { wire(file.partition, file.name, file.size, file.row_count, site); }
+  };
+
+  std::vector<Added> added;
+  std::vector<std::pair<int64_t, uint32_t>> retired;
+  std::vector<std::string> remarks;
+
+  void pass(rt::Wire& wire) { wire(added, retired, remarks); }
+};
+
+Session::Session(rt::Job& job)
+    : job_(job), snapshot_(job.options().data_root, job.role()), catalog_(snapshot_.open()) {}
 
 Session& Session::of(rt::Job& job) {
   if (job.transaction() == nullptr) job.add<Session>(job);
@@ -29,6 +63,12 @@ int64_t Session::take(Step step, Label label, uint32_t site) {
   const int64_t result = catalog_->apply(step, label);
   if (step.changes_anything()) changes_.push_back({std::move(step), std::move(label), result, site});
   return result;
+}
+
+std::unique_ptr<rt::Destination> Session::create_file(const std::string& name, std::string header) {
+  if (job_.has_role(rt::Role::Kind::kTask))
+    return open_unstaged_file(job_, job_.role()->kept_path(name), std::move(header));
+  return open_single_file(job_, data_path(job_.options().data_root, name), {}, std::move(header));
 }
 
 void Session::add_file(TableFile file, uint32_t site) {
@@ -62,6 +102,28 @@ void Session::replay(Catalog& latest) {
     latest.add_file(file, *catalog_);
   }
   place = 0;
+}
+
+std::string Session::hold(const std::string& name) {
+  return hold_generation(job_.options().data_root, snapshot_.open()->generation(), name);
+}
+
+std::string Session::changes() {
+  TaskChanges own{.retired = {retired_.begin(), retired_.end()}, .remarks = remarks_};
+  for (const auto& [file, site] : added_) own.added.push_back({file, site});
+  return rt::Wire::encode(own);
+}
+
+void Session::adopt(std::string_view changes) {
+  TaskChanges other;
+  rt::Wire::decode(changes, other);
+  for (const auto& [file, site] : other.added) {
+    link_or_copy(job_.role()->kept_path(file.name),
+                 job_.commit().stage(data_path(job_.options().data_root, file.name)));
+    add_file(file, site);
+  }
+  retired_.insert(other.retired.begin(), other.retired.end());
+  remarks_.insert(remarks_.end(), other.remarks.begin(), other.remarks.end());
 }
 
 void Session::publish() {

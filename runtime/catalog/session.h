@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "runtime/catalog/store.h"
+#include "runtime/io/destination.h"
 #include "runtime/job/job.h"
 
 namespace usql::catalog {
@@ -22,6 +23,7 @@ class Session final : public rt::Transaction {
   const Rows& rows(int64_t handle) const { return rows_.at(handle); }
 
   // Any thread may call these.
+  std::unique_ptr<rt::Destination> create_file(const std::string& name, std::string header);
   void add_file(TableFile file, uint32_t site);
   void retire_file(int64_t id, uint32_t site);
   // A line for the end of a job that succeeds.
@@ -35,8 +37,12 @@ class Session final : public rt::Transaction {
   }
 
   void publish() override;
+  std::string hold(const std::string& name) override;
+  std::string changes() override;
+  void adopt(std::string_view changes) override;
 
  private:
+  struct TaskChanges;
   struct Change {
     Step step;
     Label label;

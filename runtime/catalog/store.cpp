@@ -5,7 +5,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <ctime>
+
 #include "runtime/job/errors.h"
+#include "runtime/job/role.h"
 
 namespace usql::catalog {
 namespace {
@@ -15,6 +18,7 @@ using rt::File;
 std::string folder_of(const std::string& data_root) {
   return rt::join_path(data_root, rt::concat(rt::kHiddenPrefix, "catalog"));
 }
+std::string holds_path(const std::string& data_root) { return folder_of(data_root) + "/holds"; }
 std::string lock_path(const std::string& data_root) { return folder_of(data_root) + "/lock"; }
 // A commit renames in the order of the paths, and this follows "data/": no snapshot names a file that is not there.
 std::string metadata_path(const std::string& data_root) { return folder_of(data_root) + "/metadata.db"; }
@@ -33,10 +37,31 @@ bool is_open_before(const File& lock, int64_t generation) {
   return fcntl(lock.descriptor(), F_OFD_GETLK, &range) != 0 || range.l_type != F_UNLCK;
 }
 
+// Removes the holds that have run out. A hold is named for its generation.
+int64_t oldest_held(const std::string& data_root) {
+  constexpr time_t kLease = time_t{14} * 24 * 60 * 60;
+  int64_t oldest = INT64_MAX;
+  for (const std::string& name : rt::list_folder(holds_path(data_root))) {
+    const std::string path = rt::join_path(holds_path(data_root), name);
+    struct stat status{};
+    if (stat(path.c_str(), &status) == 0 && status.st_mtime + kLease < std::time(nullptr)) {
+      unlink(path.c_str());
+    } else {
+      oldest = std::min<int64_t>(oldest, std::strtoll(name.c_str(), nullptr, 10));
+    }
+  }
+  return oldest;
+}
+
 // Of the files that generations up to `last` have retired, deletes those that no snapshot holds.
 void sweep(const std::string& data_root, const File& lock, Catalog& catalog, int64_t last) {
+  int64_t checked = -1;
+  int64_t held = 0;
   for (const auto& [name, generation] : catalog.retired_files()) {
     if (generation > last || is_open_before(lock, generation)) continue;
+    // A submitter leaves its hold before it gives up its lock, so they are looked at in the other order.
+    if (std::exchange(checked, generation) != generation) held = oldest_held(data_root);
+    if (held < generation) continue;
     if (unlink(data_path(data_root, name).c_str()) == 0 || errno == ENOENT) catalog.forget_retired_file(name);
   }
 }
@@ -50,7 +75,24 @@ std::string data_path(const std::string& data_root, const std::string& file_name
   return folder_of(data_root) + "/data/" + file_name;
 }
 
-Snapshot::Snapshot(const std::string& data_root) : path_(metadata_path(data_root)) {
+std::string hold_generation(const std::string& data_root, int64_t generation, const std::string& name) {
+  const std::string path = rt::concat(holds_path(data_root), '/', generation, '-', name);
+  mkdir(holds_path(data_root).c_str(), 0777);
+  return File::try_open(path, O_WRONLY | O_CREAT).is_open() ? path : "";
+}
+
+Snapshot::Snapshot(const std::string& data_root, rt::Role* role) : path_(metadata_path(data_root)) {
+  if (role == nullptr) {
+    map(data_root);
+    return;
+  }
+  copy_ = role->settle([&] {
+    map(data_root);
+    return std::string(image_);
+  });
+}
+
+void Snapshot::map(const std::string& data_root) {
   rt::Commit(data_root).recover();
   if (access(path_.c_str(), F_OK) != 0 && errno == ENOENT) return;
   // Until the generation is known, all are held.
@@ -69,7 +111,7 @@ Snapshot::~Snapshot() {
 }
 
 std::unique_ptr<Catalog> Snapshot::open() const {
-  auto catalog = std::make_unique<Catalog>(path_, image_);
+  auto catalog = std::make_unique<Catalog>(path_, copy_.empty() ? image_ : copy_);
   if (lock_.is_open() && catalog->generation() > 0) lock_bytes(lock_, F_UNLCK, 1, catalog->generation());
   return catalog;
 }

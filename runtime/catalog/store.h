@@ -10,6 +10,10 @@
 #include "runtime/catalog/catalog.h"
 #include "runtime/io/commit.h"
 
+namespace usql::rt {
+class Role;
+}
+
 namespace usql::catalog {
 
 // Where a table's file lies.
@@ -17,8 +21,8 @@ std::string data_path(const std::string& data_root, const std::string& file_name
 
 class Snapshot {
  public:
-  // First finishes any commit that a killed job left. Creates nothing.
-  explicit Snapshot(const std::string& data_root);
+  // First finishes any commit that a killed job left. Creates nothing. On a cluster, it is the submitter's.
+  explicit Snapshot(const std::string& data_root, rt::Role* role = nullptr);
   Snapshot(const Snapshot&) = delete;
   ~Snapshot();
 
@@ -28,10 +32,17 @@ class Snapshot {
   void release() { lock_ = {}; }
 
  private:
+  void map(const std::string& data_root);
+
   std::string path_;
+  std::string copy_;
   rt::File lock_;
   std::string_view image_;
 };
+
+// Keeps a generation's table files with no process, until the file that this returns is removed, or is not touched for
+// two weeks. Returns nothing where the catalog cannot be written.
+std::string hold_generation(const std::string& data_root, int64_t generation, const std::string& name);
 
 // Publishes `commit` together with what `change` makes of the latest catalog.
 void commit_change(const std::string& data_root, rt::Commit& commit, const std::function<void(Catalog&)>& change);

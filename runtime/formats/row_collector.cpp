@@ -22,9 +22,11 @@ class WholeFileScan final : public Source {
     return bytes;
   }
 
+  bool divides() const override { return true; }
+
   void run() override {
     std::vector<std::optional<RowCollector>> collectors(job_.worker_count());
-    job_.run_phase(pipeline(), files_.size(), [&](Worker& worker, uint64_t task) {
+    job_.run_share(pipeline(), files_.size(), [&](Worker& worker, uint64_t task) {
       std::optional<RowCollector>& rows = collectors[worker.index];
       if (!rows) rows.emplace(worker, fields_, pipeline(), [](uint64_t line) { return line; });
       rows->start_file(files_[task]);

@@ -69,6 +69,8 @@ class Encoder {
 };
 
 Staged stage(Job& job, const Location& location, const std::string& target) {
+  // A task of a cluster leaves its pieces to the committer.
+  if (job.has_role(Role::Kind::kTask)) return {};
   if (location.store == nullptr) return {job.commit().stage(target)};
   return {"", &job.commit().stage(*location.store, target.substr(location.base.size() + 1), target, job.options())};
 }
@@ -82,8 +84,8 @@ File open_staged(const std::string& staged, const std::string& target) {
 
 class SingleFile final : public Destination {
  public:
-  SingleFile(Job& job, const Location& location, const std::string& target, Encoding encoding, std::string header)
-      : target_(target), staged_(stage(job, location, target)), encoding_(encoding), encoders_(job.worker_count()) {
+  SingleFile(Job& job, Staged staged, const std::string& target, Encoding encoding, std::string header)
+      : target_(target), staged_(std::move(staged)), encoding_(encoding), encoders_(job.worker_count()) {
     std::string scratch;
     // Even an empty compressed file needs a member.
     header_ = encoders_.front().emplace(encoding).encode(header, target_, scratch);
@@ -218,10 +220,15 @@ class NamedFiles final : public Destination {
     build_path(location_, columns_, values, lane.path);
     if (lane.last != nullptr && lane.last->target == lane.path) return lane.last;
     if (const auto known = lane.known.find(lane.path); known != lane.known.end()) return lane.last = known->second;
+    lane.last = file_at(lane.path);
+    return lane.known[lane.last->target] = lane.last;
+  }
+
+  NamedFile* file_at(const std::string& target) override {
     const std::lock_guard lock(mutex_);
-    NamedFile& file = files_[lane.path];
-    if (file.target.empty()) file = {lane.path, stage(job_, location_, lane.path), header_};
-    return lane.last = lane.known[file.target] = &file;
+    NamedFile& file = files_[target];
+    if (file.target.empty()) file = {target, stage(job_, location_, target), header_};
+    return &file;
   }
 
   void write(const Piece& piece) override {
@@ -283,8 +290,15 @@ class Nowhere final : public Destination {
 
 std::unique_ptr<Destination> open_single_file(Job& job, const std::string& path, Encoding encoding,
                                               std::string header) {
-  return std::make_unique<SingleFile>(job, Location{}, path, encoding, std::move(header));
+  return std::make_unique<SingleFile>(job, stage(job, {}, path), path, encoding, std::move(header));
 }
+
+std::unique_ptr<Destination> open_unstaged_file(Job& job, const std::string& path, std::string header) {
+  File::open(path, O_WRONLY | O_CREAT | O_EXCL);
+  return std::make_unique<SingleFile>(job, Staged{path}, path, Encoding{}, std::move(header));
+}
+
+const std::string& target_of(const NamedFile& file) { return file.target; }
 
 std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files, Encoding encoding,
                                               std::string header) {
@@ -299,7 +313,7 @@ std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files
   }
   std::string path;
   build_path(location, {}, nullptr, path);
-  return std::make_unique<SingleFile>(job, location, path, encoding, std::move(header));
+  return std::make_unique<SingleFile>(job, stage(job, location, path), path, encoding, std::move(header));
 }
 
 }  // namespace usql::rt

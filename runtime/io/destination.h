@@ -34,6 +34,8 @@ class Destination {
 
   // The file for a row, given a Slot for each of OutputFiles::columns; null where there is only one file.
   virtual NamedFile* route(Worker&, const Slot* /*values*/) { return nullptr; }
+  // Likewise, given what target_of says of it.
+  virtual NamedFile* file_at(const std::string& /*target*/) { return nullptr; }
   // What can be done to a piece before its turn, on all workers at once.
   virtual void prepare(Worker&, Piece&) {}
   // Takes pieces one at a time, in order.
@@ -41,10 +43,15 @@ class Destination {
   virtual void finish() = 0;
 };
 
+const std::string& target_of(const NamedFile& file);
+
 // Each file starts with `header`.
 std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files, Encoding encoding,
                                               std::string header);
 // `path` is the machine's, not the script's.
 std::unique_ptr<Destination> open_single_file(Job& job, const std::string& path, Encoding encoding, std::string header);
+
+// A new file that is no part of the commit.
+std::unique_ptr<Destination> open_unstaged_file(Job& job, const std::string& path, std::string header);
 
 }  // namespace usql::rt

@@ -9,6 +9,7 @@
 #include "runtime/formats/text/convert.h"
 #include "runtime/io/store.h"
 #include "runtime/job/job.h"
+#include "runtime/job/wire.h"
 #include "stdlib/text/ascii.h"
 #include "stdlib/text/bytes.h"
 #include "stdlib/time/calendar.h"
@@ -26,6 +27,8 @@ struct Binding {
   std::optional<std::string> text;
   std::array<int32_t, kDatePartCount> parts{kUnset, kUnset, kUnset, kUnset, kUnset, kUnset};
 
+  void pass(Wire& wire) { wire(text, parts); }
+
   std::optional<DateTime> date() const {
     const auto part = [this](DatePart which) { return parts[which] != kUnset ? parts[which] : int32_t{which <= kDay}; };
     if (!is_valid_date(part(kYear), part(kMonth), part(kDay))) return std::nullopt;
@@ -40,6 +43,8 @@ struct Match {
   std::vector<Binding> bindings;
   struct statx status{};
   StoredObject object;
+
+  void pass(Wire& wire) { wire(path, bindings, status, object.key, object.size, object.version); }
 };
 
 class NameMatcher {
@@ -211,8 +216,8 @@ std::vector<Match> search_store(const Location& location, std::span<const FileCo
 }
 
 // On a disk, another letter case is tried if nothing matches as written.
-std::vector<Match> find_matches(Job& job, const Location& location, std::span<const FileColumn> columns,
-                                std::string& ambiguity) {
+std::vector<Match> search(Job& job, const Location& location, std::span<const FileColumn> columns,
+                          std::string& ambiguity) {
   if (location.store != nullptr) return search_store(location, columns);
   std::vector<Match> matches = walk(job, location, columns, false);
   if (!matches.empty()) return matches;
@@ -226,6 +231,12 @@ std::vector<Match> find_matches(Job& job, const Location& location, std::span<co
     return {};
   }
   return matches;
+}
+
+std::vector<Match> find_matches(Job& job, const Location& location, std::span<const FileColumn> columns,
+                                std::string& ambiguity) {
+  const auto find = [&] { return search(job, location, columns, ambiguity); };
+  return job.role() != nullptr ? job.role()->settle(find) : find();
 }
 
 uint64_t date_time_bits(statx_timestamp time) {

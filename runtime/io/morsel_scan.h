@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "runtime/io/input.h"
+#include "runtime/job/role.h"
 #include "runtime/job/stage.h"
 #include "runtime/job/threads.h"
 
@@ -12,13 +13,16 @@ namespace usql::rt {
 inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // What each morsel of a file tells the next.
-struct alignas(64) Handover {
+struct alignas(64) Handover : Seam {
   Turn turn;
-  uint64_t next_row = 0;
-  uint64_t lines_to_skip = 0;
   uint64_t line = 1;  // Of `next_row`; kept only for --rejects.
-  int64_t depth = 0;  // Of the arrays around `next_row`, in JSON.
-  bool has_failed = false;
+  // Set where the morsel before is another task's. The reader then guesses, and the guess is checked after the stage.
+  Seam* guess = nullptr;
+
+  void start_by_guess(uint64_t row, int64_t its_depth) {
+    static_cast<Seam&>(*this) =
+        *std::exchange(guess, nullptr) = {.next_row = row, .depth = its_depth, .is_known = true};
+  }
 };
 
 // Whatever becomes of a morsel, its successor gets its turn.
@@ -49,7 +53,8 @@ class MorselReader {
   virtual bool read_morsel(const InputFile& file, Input* shared, uint64_t number, Handover& handover) = 0;
 };
 
+// Unless `can_cut_for_tasks`, the tasks of a cluster get whole files.
 void add_morsel_scan(Job& job, std::vector<InputFile> files, Encoding encoding, Pipeline& pipeline,
-                     std::function<std::unique_ptr<MorselReader>(Worker&)> make_reader);
+                     bool can_cut_for_tasks, std::function<std::unique_ptr<MorselReader>(Worker&)> make_reader);
 
 }  // namespace usql::rt

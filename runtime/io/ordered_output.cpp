@@ -20,7 +20,7 @@ void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
   const bool has_rows = piece.size != 0;
   if (!has_rows && !ends_task) return;
   count_bytes(worker, piece.size);
-  if (has_rows) destination_->prepare(worker, piece);
+  if (has_rows) written_->prepare(worker, piece);
 
   std::unique_lock lock(mutex_);
   moved_.wait(lock, [&] {
@@ -44,7 +44,7 @@ void OrderedOutput::write_due(std::unique_lock<std::mutex>& lock) {
     auto [piece, ends_task] = std::move(parked_.extract(parked_.begin()).mapped());
     if (piece.size != 0) {
       lock.unlock();
-      destination_->write(piece);
+      written_->write(piece);
       lock.lock();
       parked_bytes_ -= piece.bytes.capacity();
       parked_tasks_ -= ends_task;
@@ -66,7 +66,7 @@ void OrderedOutput::cancel_after(uint64_t task) {
 }
 
 Pipeline* OrderedOutput::close() {
-  destination_->finish();
+  written_->finish();
   spare_.clear();
   return nullptr;
 }

@@ -22,6 +22,10 @@ class OrderedOutput : public Sink {
   Pipeline* close() override;
 
   Destination& destination() const { return *destination_; }
+  // Whether each task of a cluster can finish its own part. If not, it diverts its pieces to the committer.
+  virtual bool is_written_in_parts() const { return false; }
+  void divert(Destination& other) { written_ = &other; }
+
   // Takes the rows in `piece` and leaves an empty one. Every task of a phase ends with one such call.
   void hand_over(Worker& worker, Piece& piece, bool ends_task);
 
@@ -34,6 +38,7 @@ class OrderedOutput : public Sink {
   void write_due(std::unique_lock<std::mutex>& lock);
 
   std::unique_ptr<Destination> destination_;
+  Destination* written_ = destination_.get();
   uint64_t byte_limit_;
   size_t task_limit_;
 

@@ -11,10 +11,12 @@ class Rejects final : public Sink {
   explicit Rejects(Job& job);
 
   bool are_kept() const { return output_ != nullptr; }
+  OrderedOutput* output() const { return output_.get(); }
   void count(uint64_t dropped_rows, uint64_t nulled_cells);
   void keep(Worker& worker, std::string_view path, uint64_t line, std::string_view reason, std::string_view text);
   uint64_t dropped_rows() const { return dropped_rows_; }
   uint64_t nulled_cells() const { return nulled_cells_; }
+  void forget_counts() { dropped_rows_ = nulled_cells_ = 0; }
   void print_summary() const;
 
   void begin_phase() override;

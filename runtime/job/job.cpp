@@ -86,9 +86,10 @@ struct Job::Phase {
   alignas(64) std::atomic<uint64_t> next_task = 0;
 };
 
-Job::Job(const Program& program, JobOptions options)
+Job::Job(const Program& program, JobOptions options, Role* role)
     : program_(program),
       options_(std::move(options)),
+      role_(role),
       paths_(options_.data_root, options_.mounts),
       commit_(options_.data_root),
       memory_(options_.memory, options_.threads, options_.temp_dir),
@@ -115,27 +116,36 @@ void Job::run() {
   if (profiler_) profiler_->attach(first);
   bind_parameters(options_, program_, first.lasting_arena);
   try {
-    commit_.recover();
-    rejects_ = &add<Rejects>(*this);
-    program_.start(this, &first);
-    first.site = 0;
+    if (role_ != nullptr) return role_->run(*this);
+    start();
     run_graph();
-    begin_operator(0);
-    transaction_ != nullptr ? transaction_->publish() : commit_.publish();
+    publish();
   } catch (...) {
     rethrow_at(first.site);
   }
+}
+
+void Job::publish() {
+  begin_operator(0);
+  transaction_ != nullptr ? transaction_->publish() : commit_.publish();
   rejects_->print_summary();
 }
 
-void Job::run_graph() {
+void Job::start() {
+  commit_.recover();
+  rejects_ = &add<Rejects>(*this);
+  program_.start(this, &workers_.front());
+  workers_.front().site = 0;
+
   size_t widest = 1;
   for (const Pipeline* pipeline : pipelines_) {
     widest = std::max<size_t>(
         widest, std::ranges::count_if(pipeline->sinks(), [this](const Sink* sink) { return sink != rejects_; }));
   }
   memory_.share_among(widest);
+}
 
+void Job::run_graph() {
   std::vector<Sink*> unfed;
   std::ranges::copy_if(sinks_, std::back_inserter(unfed), [](const Sink* sink) { return sink->open_feeders_ == 0; });
   close_sinks(std::move(unfed));
@@ -190,6 +200,11 @@ void Job::run_phase(const Pipeline& pipeline, uint64_t task_count, const Task& t
   execute(phase, task_count);
   progress_.end_phase();
   tasks_done_ += std::min<uint64_t>(phase.next_task, task_count);
+}
+
+void Job::run_share(const Pipeline& pipeline, uint64_t task_count, const Task& task) {
+  const auto [first, end] = share_.of(task_count);
+  run_phase(pipeline, end - first, [&](Worker& worker, uint64_t number) { task(worker, first + number); });
 }
 
 void Job::run_tasks(uint64_t task_count, const Task& task) {
@@ -287,6 +302,7 @@ void usql_raise(Job* job, const String* message, bool is_error, uint32_t site) {
   if (message->is_null()) throw JobError(job->place(site) + ": error: the message of RAISE is null");
   const std::string text = printable(message->view(), 4096);
   if (is_error) throw JobError(concat(job->place(site), ": error: RAISE ERROR: ", text));
+  if (job->role() != nullptr && !job->has_role(Role::Kind::kSubmitter)) return;
   print_message(concat(job->place(site), ": warning: RAISE WARNING: ", text));
 }
 

@@ -10,6 +10,7 @@
 #include "runtime/job/errors.h"
 #include "runtime/job/memory.h"
 #include "runtime/job/options.h"
+#include "runtime/job/role.h"
 #include "runtime/job/stage.h"
 #include "runtime/job/threads.h"
 #include "runtime/profile/file_tally.h"
@@ -27,7 +28,18 @@ class Job {
   // A task count for a phase that goes on until one of its tasks calls stop_claiming().
   static constexpr uint64_t kUncounted = UINT32_MAX;
 
-  Job(const Program& program, JobOptions options);
+  // One of `count` equal parts of a source.
+  struct Share {
+    uint64_t index = 0;
+    uint64_t count = 1;
+
+    // Of `total` units, the first of this part, and the first of the next.
+    std::pair<uint64_t, uint64_t> of(uint64_t total) const {
+      return {total * index / count, total * (index + 1) / count};
+    }
+  };
+
+  Job(const Program& program, JobOptions options, Role* role = nullptr);
   ~Job();
 
   const Program& program() const { return program_; }
@@ -41,13 +53,17 @@ class Job {
   Worker& worker(size_t index) { return workers_[index]; }
   const std::vector<Sink*>& sinks() const { return sinks_; }
 
+  const std::vector<Source*>& sources() const { return sources_; }
+  Role* role() const { return role_; }
+  bool has_role(Role::Kind kind) const { return role_ != nullptr && role_->kind() == kind; }
+  Share share() const { return share_; }
   // Null without --profile and --stats.
   Profiler* profiler() { return profiler_.get(); }
   Progress& progress() { return progress_; }
   void begin_operator(uint32_t site) { operator_site_ = workers_.front().stage_site = site; }
   // Where the scan that is being added, or is running, says what it reads and prunes. Not for use inside a task.
   FileTally& file_tally() { return file_tallies_[operator_at(operator_site_)]; }
-  const std::map<uint32_t, FileTally>& file_tallies() const { return file_tallies_; }
+  std::map<uint32_t, FileTally>& file_tallies() { return file_tallies_; }
   uint32_t operator_at(uint32_t site) const { return site == 0 ? 0 : program_.sites[site].operator_id; }
 
   template <class Kind, class... Arguments>
@@ -65,9 +81,21 @@ class Job {
 
   // From the parameters to the commit. Throws JobError or UsageError.
   void run();
+  // Its three steps, for a Role to take.
+  void start();
+  void run_graph();
+  void publish();
+  // For a task of a cluster: what runs next reads this share, and numbers its tasks from `first_task`.
+  void take_share(Share share, uint64_t first_task) {
+    share_ = share;
+    tasks_done_ = first_task;
+  }
+  uint64_t tasks_done() const { return tasks_done_; }
 
   // Runs tasks that may call `pipeline`. Every task that is claimed runs, and the earliest one's error is thrown.
   void run_phase(const Pipeline& pipeline, uint64_t task_count, const Task& task);
+  // Likewise, but only this process's share of the tasks.
+  void run_share(const Pipeline& pipeline, uint64_t task_count, const Task& task);
   // Likewise, for a stage's own work, which feeds no sink.
   void run_tasks(uint64_t task_count, const Task& task);
   void stop_claiming() { claim_limit_ = 0; }
@@ -85,7 +113,6 @@ class Job {
  private:
   struct Phase;
 
-  void run_graph();
   void run_sources();
   void close_sinks(std::vector<Sink*> ready);
   void release_sinks(const Pipeline& finished, std::vector<Sink*>& ready);
@@ -94,6 +121,8 @@ class Job {
 
   const Program& program_;
   JobOptions options_;
+  Role* role_;
+  Share share_;
   Paths paths_;
   Commit commit_;
   Memory memory_;

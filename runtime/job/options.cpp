@@ -16,9 +16,14 @@
 #include "stdlib/text/ascii.h"
 
 namespace usql::rt {
+
+// The JSON that --describe prints. The compiler defines this.
+extern "C" [[gnu::weak]] const char* usql_manifest();
+
 namespace {
 
 constexpr uint64_t kMostThreads = 1024;
+constexpr uint32_t kMostTasks = 1000;
 // What a worker needs for its buffers and partitions; a small budget on a large machine starts fewer workers.
 constexpr uint64_t kMemoryPerThread = uint64_t{16} << 20;
 constexpr uint64_t kLargestMorsel = uint64_t{64} << 20;
@@ -38,6 +43,13 @@ uint64_t parse_size(std::string_view flag, std::string_view text, uint64_t most)
     throw UsageError(concat(flag, " takes a size such as 256M or 4G, not '", printable(text), "'"));
   }
   return static_cast<uint64_t>(number);
+}
+
+uint64_t parse_count(std::string_view flag, std::string_view text, uint64_t most) {
+  uint64_t count = 0;
+  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count - 1 >= most)
+    throw UsageError(concat(flag, " takes a number from 1 to ", most, ", not '", printable(text), "'"));
+  return count;
 }
 
 std::vector<Assignment> split_assignments(const std::vector<std::string>& words, std::string_view form) {
@@ -93,6 +105,7 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
   std::vector<std::string> parameters;
   std::vector<std::string> mounts;
   std::string threads;
+  std::string tasks;
   std::string memory;
   std::string morsel_size;
 
@@ -103,7 +116,7 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
   };
   const auto add_repeated = [&app](const char* flag, const char* value_name, auto& values, const char* help) {
     const auto keep = [&values](const CLI::results_t& words) { return values = words, true; };
-    app.add_option(flag, keep, help)->type_name(value_name)->take_all();
+    return app.add_option(flag, keep, help)->type_name(value_name)->take_all();
   };
   add("--data-root", "DIR", options.data_root, "What / means in the script; default: the current folder");
   add_repeated("--param", "NAME=VALUE", parameters, "Sets DECLARE EXTERNAL @NAME");
@@ -116,6 +129,14 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
   add_repeated("--profile", "FILE", options.profiles,
                "Writes where the time went, as a page (.html) or as data (.json)");
   app.add_flag("--stats", options.stats, "Prints the time, rows and bytes of each pipeline");
+  const CLI::Option* describe =
+      app.add_flag("--describe")->description("Prints this job's parameters, inputs and outputs as JSON");
+  CLI::Option* submit = app.add_flag("--submit")->description("Runs the job on a Slurm cluster");
+  submit->needs(add("--tasks", "N", tasks, "With --submit: the tasks of each stage")->needs(submit));
+  add("--shared-dir", "DIR", options.shared_dir, "Where tasks exchange rows; default: the data root")->needs(submit);
+  add_repeated("--sbatch", "OPTION", options.sbatch_options, "Passes one option on, as in --sbatch=--time=30")
+      ->needs(submit);
+  app.add_flag("--detach", options.detach, "Prints the job's folder, and does not wait")->needs(submit);
   add("--morsel-size", "SIZE", morsel_size, "")->group("");
   try {
     app.parse(argc, argv);
@@ -126,6 +147,20 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
     throw UsageError(printable(error.what()));
   }
 
+  if (*describe) {
+    std::puts(usql_manifest != nullptr ? usql_manifest() : "{}");
+    return std::nullopt;
+  }
+  if (*submit) {
+    options.tasks = static_cast<uint32_t>(parse_count("--tasks", tasks, kMostTasks));
+    if (options.shared_dir.empty()) options.shared_dir = options.data_root;
+    require_folder("--shared-dir", options.shared_dir);
+    for (const std::string& word : options.sbatch_options) {
+      if (!word.starts_with('-') || word.size() < 2 || word == "--")
+        throw UsageError(
+            concat("--sbatch takes one option with its value, such as --time=30, not '", printable(word), "'"));
+    }
+  }
   options.parameters = split_assignments(parameters, "--param NAME=VALUE");
   options.mounts = split_assignments(mounts, "--mount PREFIX=DIR");
   require_folder("--data-root", options.data_root);
@@ -138,13 +173,7 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
   const Allowance allowance = find_allowance();
   options.memory = memory.empty() ? allowance.memory / 4 * 3 : parse_size("--memory", memory, uint64_t{1} << 60);
   options.threads = std::clamp<uint64_t>(options.memory / kMemoryPerThread, 1, allowance.processors);
-  if (!threads.empty()) {
-    const char* end = threads.data() + threads.size();
-    options.threads = 0;
-    if (std::from_chars(threads.data(), end, options.threads).ptr != end || options.threads - 1 >= kMostThreads) {
-      throw UsageError(concat("--threads takes a number from 1 to ", kMostThreads, ", not '", printable(threads), "'"));
-    }
-  }
+  if (!threads.empty()) options.threads = parse_count("--threads", threads, kMostThreads);
   if (program.single_worker != 0) options.threads = 1;
   return options;
 }

@@ -26,9 +26,15 @@ struct JobOptions {
   std::vector<std::string> profiles;
   bool stats = false;
   size_t morsel_size = size_t{256} << 10;
+
+  // With --submit; otherwise `tasks` is 0.
+  uint32_t tasks = 0;
+  bool detach = false;
+  std::string shared_dir;
+  std::vector<std::string> sbatch_options;
 };
 
-// Fills in the machine's defaults. Gives nothing once it has printed the help. Throws UsageError.
+// Fills in the machine's defaults. Gives nothing once it has printed the help or the manifest. Throws UsageError.
 std::optional<JobOptions> parse_options(int argc, char** argv, const Program& program);
 
 // Gives each parameter the value from the command line, or else from the build. Throws UsageError.

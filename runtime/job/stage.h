@@ -48,6 +48,12 @@ class Transaction : public Stage {
  public:
   // Does what Commit::publish does.
   virtual void publish() = 0;
+
+  // On a cluster: the submitter keeps what the job will read for as long as the file that `hold` returns is there, and
+  // the committer adopts the changes of each task.
+  virtual std::string hold(const std::string& name) = 0;
+  virtual std::string changes() = 0;
+  virtual void adopt(std::string_view changes) = 0;
 };
 
 class Source : public Stage {
@@ -60,6 +66,8 @@ class Source : public Stage {
   // Roughly the bytes that it would give if it ran now. This may run tasks, and shrinks as joins publish filters.
   virtual uint64_t estimate() { return size(); }
   virtual void run() = 0;
+  // Whether `run` keeps to Job::share(). If not, one task of a cluster reads everything.
+  virtual bool divides() const { return false; }
 
  private:
   Pipeline& pipeline_;
@@ -95,6 +103,8 @@ class Sink : public Stage {
     if (worker.is_profiled) counted_bytes_ += size;
   }
   uint64_t counted_bytes() const { return counted_bytes_; }
+
+  size_t open_feeders() const { return open_feeders_; }
 
  private:
   friend class Job;

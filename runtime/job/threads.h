@@ -48,6 +48,7 @@ class ThreadPool {
 // Lets numbered tasks through one at a time, in order. Waits are expected to last microseconds.
 class Turn {
  public:
+  void start_at(uint32_t number) { current_ = number; }
   void wait(uint32_t number);
   void pass();
 

@@ -58,10 +58,7 @@ class Aggregate final : public RecordSink {
   }
 
   Pipeline* close() override {
-    std::vector<GroupTableOwner*> tables;
-    for (Lane& lane : lanes_) {
-      if (lane.owner && lane.owner->size() != 0) tables.push_back(&*lane.owner);
-    }
+    const std::vector<GroupTableOwner*> tables = filled_tables();
     if (rows_.empty() && tables.size() == 1 && options_.global == 0) {
       const size_t task_count = (tables.front()->size() + kEntriesPerTask - 1) / kEntriesPerTask;
       job_.run_phase(pipeline_, task_count,
@@ -73,6 +70,20 @@ class Aggregate final : public RecordSink {
       finish_partitions(states_.finish(), rows_.finish(), bits);
     }
     return &pipeline_;
+  }
+
+  Crossing crossing() const override {
+    return {options_.global != 0 ? Crossing::Route::kToOne : Crossing::Route::kByHash, &pipeline_};
+  }
+
+  void finish_sending() override {
+    save(filled_tables());
+    lanes_.clear();
+  }
+
+  void receive(Worker& worker, std::span<char> records, bool are_states) override {
+    RecordStore& store = are_states ? states_ : rows_;
+    options_.global != 0 ? store.add(worker, block_of(records)) : store.add_by_hash(worker, block_of(records));
   }
 
  private:
@@ -100,7 +111,16 @@ class Aggregate final : public RecordSink {
 
   GroupTable& table_of(Worker& worker) const { return worker.local<GroupTable>(options_.locals_offset); }
 
+  std::vector<GroupTableOwner*> filled_tables() {
+    std::vector<GroupTableOwner*> tables;
+    for (Lane& lane : lanes_) {
+      if (lane.owner && lane.owner->size() != 0) tables.push_back(&*lane.owner);
+    }
+    return tables;
+  }
+
   void keep(Worker& worker, Block rows) {
+    if (rows_out_ != nullptr) return rows_out_->add(worker, rows);
     options_.global != 0 ? rows_.add(worker, rows) : rows_.add_by_hash(worker, rows);
   }
 
@@ -134,7 +154,8 @@ class Aggregate final : public RecordSink {
     size_t groups = 0;
     for (const GroupTableOwner* owner : tables) groups += owner->size();
     int bits = job_.memory().partition_bits();
-    if (!rows_.is_spread()) bits = std::min(bits, static_cast<int>(std::bit_width(groups / kEntriesPerTask)));
+    if (!rows_.is_spread() && !states_.is_spread())
+      bits = std::min(bits, static_cast<int>(std::bit_width(groups / kEntriesPerTask)));
     if (bits != 0) {
       rows_.spread(by_hash(bits));
       states_.spread(by_hash(bits));
@@ -142,7 +163,9 @@ class Aggregate final : public RecordSink {
     job_.run_tasks(tables.size(), [&](Worker& worker, uint64_t task) {
       worker.site = pipeline_.site();
       RecordBuffer buffer;
-      RecordWriter writer(worker, buffer, [&](std::span<char> states) { states_.add(worker, block_of(states)); });
+      RecordWriter writer(worker, buffer, [&](std::span<char> states) {
+        states_out_ != nullptr ? states_out_->add(worker, block_of(states)) : states_.add(worker, block_of(states));
+      });
       const EntryBatch entries = tables[task]->entries(0, SIZE_MAX);
       options_.save(&worker, &entries, &buffer);
       writer.release();

@@ -31,6 +31,7 @@ class JoinSide final : public RecordSink {
 
   Pipeline* streams_into() const override;
   Pipeline* close() override;
+  Crossing crossing() const override;
 
   const uint64_t offset;
   RecordStore store;
@@ -48,7 +49,7 @@ class Join final : public Stage {
   Join(Job& job, const JoinOptions& options, Pipeline& pipeline)
       : job_(job),
         rules_(options),
-        has_one_key_(options.key_count == 1),
+        key_count_(options.key_count),
         filtered_keys_(options.filtered_keys, options.filtered_key_count),
         pipeline_(pipeline),
         sides_{&job.add<JoinSide>(job, *this, kLeft, options.left_offset),
@@ -56,6 +57,15 @@ class Join final : public Stage {
 
   JoinSide& side(Side which) const { return *sides_[which]; }
   Pipeline* streams(Side which) const { return streamed_build_ == other(which) ? &pipeline_ : nullptr; }
+
+  Crossing crossing(Side which) const {
+    return {.route = Crossing::Route::kByHash,
+            .pipeline = &pipeline_,
+            .other_side = &side(other(which)),
+            .can_be_copied = !rules_.keeps_any(which),
+            .fills_filters = !rules_.keeps_unmatched[other(which)] && key_count_ != 0,
+            .has_key = key_count_ != 0};
+  }
 
   void stream(Worker& worker, Block rows) const {
     JoinProbe(worker, rules_, table_, *streamed_build_, pipeline_).probe(rows);
@@ -102,11 +112,12 @@ class Join final : public Stage {
     table_.plan(counts, 0, rules_.keeps_any(build));
     job_.run_tasks(parts.size(), [&](Worker&, uint64_t part) { table_.build_part(part, parts.take(part)); });
     streamed_build_ = build;
+    if (side(build).is_partial()) return;
     bool is_filtered = false;
     for (const FilteredKey& key : filtered_keys_) {
       if (key.side == build) continue;
       fill_key_filter(job_, key, table_.parts(), key_filters_.emplace_back());
-      is_filtered = has_one_key_ && key.filter->bits != nullptr;
+      is_filtered = key_count_ == 1 && key.filter->bits != nullptr;
     }
     if (!is_filtered && !rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits)
       publish_filter(other(build), parts.size());
@@ -224,7 +235,7 @@ class Join final : public Stage {
 
   Job& job_;
   const JoinRules rules_;
-  const bool has_one_key_;
+  const uint64_t key_count_;
   const std::span<const FilteredKey> filtered_keys_;
   Pipeline& pipeline_;
   const std::array<JoinSide*, 2> sides_;
@@ -243,10 +254,12 @@ class Join final : public Stage {
   uint64_t round_ = 0;
 };
 
-Pipeline* JoinSide::streams_into() const { return join_.streams(side_); }
+Pipeline* JoinSide::streams_into() const { return rows_out_ != nullptr ? nullptr : join_.streams(side_); }
+Crossing JoinSide::crossing() const { return join_.crossing(side_); }
 Pipeline* JoinSide::close() { return join_.close(side_); }
 
 void JoinSide::take(Worker& worker, std::span<char> records) {
+  if (rows_out_ != nullptr) return rows_out_->add(worker, block_of(records));
   if (streams_into() != nullptr) return join_.stream(worker, block_of(records));
   if (!has_key && reinterpret_cast<const KeyedRecord*>(records.data())->group_size != 0) has_key = true;
   store.add_by_hash(worker, block_of(records));

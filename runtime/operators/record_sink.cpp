@@ -13,6 +13,7 @@ class Relay final : public RecordSink {
 
   Pipeline* streams_into() const override { return &pipeline_; }
   Pipeline* close() override { return &pipeline_; }
+  Crossing crossing() const override { return {Crossing::Route::kNowhere, &pipeline_}; }
 
  private:
   void take(Worker& worker, std::span<char> records) override {

@@ -29,6 +29,32 @@ class alignas(64) RecordWriter {
   Buffer<> memory_;
 };
 
+class RecordSink;
+
+// How the records of a sink must be brought together, where a job has many tasks.
+struct Crossing {
+  enum class Route : uint8_t { kNowhere, kByHash, kByRange, kToOne };
+
+  Route route;
+  Pipeline* pipeline;
+
+  // The rest is for a side of a join.
+  RecordSink* other_side = nullptr;
+  // Whether no row of it comes out alone, so that every task may have all of them.
+  bool can_be_copied = false;
+  bool fills_filters = false;
+  bool has_key = true;
+};
+
+// Takes records that are meant for other tasks, from all workers at once.
+class Outlet {
+ public:
+  virtual void add(Worker& worker, Block block) = 0;
+
+ protected:
+  ~Outlet() = default;
+};
+
 // A sink with a RecordBuffer in each worker's locals.
 class RecordSink : public Sink {
  public:
@@ -36,15 +62,31 @@ class RecordSink : public Sink {
   void end_task(Worker& worker) override;
   void end_phase(Worker& worker) override;
 
+  virtual Crossing crossing() const = 0;
+  // From now on, what this sink would keep goes there instead. It is then not closed, but finishes sending.
+  void send_to(Outlet& rows, Outlet& states) {
+    rows_out_ = &rows;
+    states_out_ = &states;
+  }
+  virtual void finish_sending() {}
+  // Takes what was sent, inside a phase that feeds this sink.
+  virtual void receive(Worker& worker, std::span<char> records, bool /*are_states*/) { take(worker, records); }
+  // Other tasks have the rest of its rows.
+  void set_partial() { is_partial_ = true; }
+  bool is_partial() const { return is_partial_; }
+
  protected:
   RecordSink(Job& job, uint64_t buffer_offset);
 
   virtual void take(Worker& worker, std::span<char> records) = 0;
 
   Job& job_;
+  Outlet* rows_out_ = nullptr;
+  Outlet* states_out_ = nullptr;
 
  private:
   std::deque<RecordWriter> writers_;
+  bool is_partial_ = false;
 };
 
 inline Block block_of(std::span<char> records) { return {records.data(), records.size()}; }

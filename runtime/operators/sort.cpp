@@ -37,6 +37,23 @@ class Sort final : public RecordSink {
     return &pipeline_;
   }
 
+  Crossing crossing() const override {
+    using enum Crossing::Route;
+    return {options_.grouped != 0 ? kByHash : has_limit() || options_.offset != 0 ? kToOne : kByRange, &pipeline_};
+  }
+
+  // With a limit, the rows have been kept until now, so that few need to cross.
+  void finish_sending() override {
+    for (size_t index = 0; index < lanes_.size() && !store_.is_spread(); ++index) {
+      if (lanes_[index].staged_rows > wanted_) prune(job_.worker(index), lanes_[index]);
+    }
+    Partitions& partitions = store_.finish();
+    job_.run_tasks(partitions.size(), [&](Worker& worker, uint64_t task) {
+      Buffer<> scratch;
+      partitions.take(task).drain(worker, scratch, [&](Block block) { rows_out_->add(worker, block); });
+    });
+  }
+
  private:
   struct Lane {
     KeySorter sorter;
@@ -50,6 +67,7 @@ class Sort final : public RecordSink {
 
   void take(Worker& worker, std::span<char> records) override {
     if (options_.limit == 0) return;
+    if (rows_out_ != nullptr && !has_limit()) return rows_out_->add(worker, block_of(records));
     Lane& lane = lanes_[worker.index];
     const Block block = lane.cutoff.empty() ? block_of(records) : keep_before(lane.cutoff, records);
     store_.add(worker, block);

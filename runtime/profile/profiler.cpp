@@ -125,14 +125,15 @@ void Profiler::report_samples(Report& report) const {
   }
 }
 
-void Profiler::publish() {
-  const Report finished = report();
-  if (job_.options().stats) std::fputs(pipeline_table(finished).c_str(), stderr);
-  for (const std::string& path : job_.options().profiles) {
+void Profiler::publish() { publish_report(report(), job_.program(), job_.options()); }
+
+void publish_report(const Report& finished, const Program& program, const JobOptions& options) {
+  if (options.stats) std::fputs(pipeline_table(finished).c_str(), stderr);
+  for (const std::string& path : options.profiles) {
     try {
       write_report(finished, path);
     } catch (const JobError& error) {
-      print_message(concat(job_.place(0), ": warning: the job is done, but has no profile\n", error.what()));
+      print_message(concat(program.script_name, ": warning: the job is done, but has no profile\n", error.what()));
     }
   }
 }

@@ -6,6 +6,8 @@
 
 namespace usql::rt {
 
+struct JobOptions;
+
 class Profiler {
  public:
   explicit Profiler(Job& job);
@@ -18,7 +20,6 @@ class Profiler {
 
   // These are for that thread too, once the job has run.
   Report report();
-  // Prints and writes what the job's flags ask for. The outputs stand by now, so a failure is only a warning.
   void publish();
 
  private:
@@ -31,5 +32,8 @@ class Profiler {
   Sampler sampler_;
   std::vector<KeySamples> keys_;
 };
+
+// Prints and writes what the job's flags ask for. The outputs stand by now, so a failure is only a warning.
+void publish_report(const Report& finished, const Program& program, const JobOptions& options);
 
 }  // namespace usql::rt

@@ -146,13 +146,16 @@ class Compilation {
     return rt::to_html(codegen::describe_job(*plan_, sources_, places));
   }
 
+  Reach reach() const { return {plan::reaches_stores(*plan_), plan::reaches_databases(*plan_)}; }
+
   // An object file, or the IR as text.
   std::string generate() {
     codegen::Backend backend(options_.cpu);
     auto& module = *new ir::Module;
     codegen::generate_program(
         module, *plan_, library_, sources_,
-        {options_.cpu, backend.features(), needs_single_worker(), code_behind_.listings()},
+        {options_.cpu, backend.features(), needs_single_worker(), code_behind_.listings(), version(),
+         shared_libraries(reach())},
         [&](const cxx::Member& member, size_t count) { return code_behind_.thunk_for(member, count); });
     backend.optimize(module, code_behind_, support_file("inline.bc"));
     return options_.emit_llvm ? codegen::Backend::text(module) : backend.object_file(module);
@@ -169,8 +172,7 @@ class Compilation {
       return true;
     }
     list_inputs();
-    return link_job(file.path(), options_.output, options_.libraries, options_.sanitize,
-                    {plan::reaches_stores(*plan_), plan::reaches_databases(*plan_)});
+    return link_job(file.path(), options_.output, options_.libraries, options_.sanitize, reach());
   }
 
   // Some are there only in that a file at that path would change the job.

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "codegen/link/installation.h"
+#include "runtime/cluster/folder.h"
 #include "tools/usqlc/cache.h"
 #include "tools/usqlc/catalog_command.h"
 
@@ -41,7 +42,9 @@ int run(const Options& options) {
 int main(int argc, char** argv) {
   using namespace usql;
   return with_options(argc, argv, [&](const Options& options) {
-    if (options.command == Options::Command::kRun) return run(options);
+    if (options.command == Options::Command::kRun || options.command == Options::Command::kSubmit) return run(options);
+    if (options.command == Options::Command::kStatus) return rt::cluster::print_status(options.job_folder);
+    if (options.command == Options::Command::kCancel) return rt::cluster::cancel(options.job_folder);
     if (options.command == Options::Command::kCatalogList) return list_catalog(options);
     if (options.command == Options::Command::kCatalogShow) return show_catalog_object(options);
     const std::string compiler = installed_path(kCompilerPath);

@@ -51,21 +51,45 @@ void add_build_flags(CLI::App& command, Options& options, std::vector<std::strin
   command.add_flag("--no-optimize", options.no_optimize)->group("");
 }
 
+// The job checks these, as it does every flag that is not listed here.
+void add_submit_flags(CLI::App& command, Options& options) {
+  const auto pass_on = [&](const std::string& flag, const char* value_name, const char* help) {
+    const auto keep = [flag, &options](const CLI::results_t& values) {
+      for (const std::string& value : values) options.job_arguments.push_back(flag + "=" + value);
+      return true;
+    };
+    return command.add_option(flag, keep, help)->type_name(value_name)->take_all();
+  };
+  pass_on("--tasks", "N", "The tasks of each stage")->required();
+  pass_on("--shared-dir", "DIR", "Where tasks exchange rows; default: the data root");
+  pass_on("--sbatch", "OPTION", "Passes one option on, as in --sbatch=--time=30");
+  command.add_flag_callback(
+      "--detach", [&options] { options.job_arguments.emplace_back("--detach"); },
+      "Print the job's folder, and do not wait");
+  command.allow_extras();
+}
+
 // Nothing once help has been printed.
 std::optional<Options> parse(int argc, char** argv) {
   Options options{.cpu = USQL_DEFAULT_CPU};
   std::vector<std::string> parameters;
   CLI::App app("Compiles a U-SQL script and its C++ code-behind to one native executable.", "usqlc");
-  app.set_version_flag("--version", "usqlc " USQL_VERSION);
+  app.set_version_flag("--version", version());
   app.require_subcommand(0, 1);
   // In the order of Options::Command.
   const std::array commands{app.add_subcommand("run", "Compile (cached), then run; other flags go to the job"),
                             app.add_subcommand("build", "Write one self-contained executable"),
                             app.add_subcommand("check", "Report errors only; opens no data file"),
                             app.add_subcommand("explain", "Show the pipelines, and what was pruned and pushed down"),
-                            app.add_subcommand("profile", "Show a profile's hot lines, or what changed between two")};
-  const auto [run, build, check, explain, profile] = commands;
-  for (CLI::App* command : {run, build, check, explain}) add_build_flags(*command, options, parameters);
+                            app.add_subcommand("profile", "Show a profile's hot lines, or what changed between two"),
+                            app.add_subcommand("submit", "As run, but on a Slurm cluster"),
+                            app.add_subcommand("status", "Say how far a submitted job is, or how it ended"),
+                            app.add_subcommand("cancel", "Stop a submitted job, and remove its folder")};
+  const auto [run, build, check, explain, profile, submit, status, cancel] = commands;
+  for (CLI::App* command : {run, build, check, explain, submit}) add_build_flags(*command, options, parameters);
+  add_submit_flags(*submit, options);
+  for (CLI::App* command : {status, cancel})
+    command->add_option("FOLDER", options.job_folder, "What submit printed")->type_name("")->required();
   build->add_option("-o,--output", options.output, "The executable")->type_name("JOB")->required();
   build->add_flag("--emit-llvm", options.emit_llvm, "Write the optimised IR instead; -o - prints it");
   build->add_option("--depfile", options.depfile, "Also write what the job was built from, as a rule for Make or Ninja")
@@ -94,9 +118,10 @@ std::optional<Options> parse(int argc, char** argv) {
     return options;
   }
   const auto* chosen = std::ranges::find_if(commands, [](const CLI::App* command) { return command->parsed(); });
-  if (chosen == commands.end()) throw UsageError("give a command: run, build, check, explain, profile or catalog");
+  if (chosen == commands.end())
+    throw UsageError("give a command: run, build, check, explain, profile, submit, status, cancel or catalog");
   options.command = static_cast<Options::Command>(chosen - commands.begin());
-  if (*chosen == profile) return options;
+  if (*chosen == profile || *chosen == status || *chosen == cancel) return options;
   if (*job_help && options.script.empty()) {
     std::cout << app.help();
     return std::nullopt;
@@ -105,7 +130,8 @@ std::optional<Options> parse(int argc, char** argv) {
     throw UsageError(options.script.empty() ? "give a script" : "there is no script '" + options.script + "'");
   }
 
-  options.job_arguments = run->remaining();
+  for (std::string& word : (*chosen)->remaining()) options.job_arguments.push_back(std::move(word));
+  if (*chosen == submit) options.job_arguments.emplace_back("--submit");
   if (*job_help) options.job_arguments.emplace_back("--help");
   for (const std::string& parameter : parameters) {
     const size_t equals = parameter.find('=');
@@ -138,6 +164,8 @@ std::vector<std::string> Options::parameter_arguments() const {
   for (const auto& [name, value] : parameters) words.insert(words.end(), {"--param", name + "=" + value});
   return words;
 }
+
+std::string version() { return "usqlc " USQL_VERSION; }
 
 int with_options(int argc, char** argv, const std::function<int(const Options&)>& body) {
   try {

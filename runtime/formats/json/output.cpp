@@ -16,6 +16,7 @@ class ArrayBrackets final : public Destination {
   ArrayBrackets(Job& job, std::unique_ptr<Destination> files) : job_(job), files_(std::move(files)) {}
 
   NamedFile* route(Worker& worker, const Slot* values) override { return files_->route(worker, values); }
+  NamedFile* file_at(const std::string& target) override { return files_->file_at(target); }
 
   void write(const Piece& piece) override {
     own_.size = 0;

@@ -83,6 +83,8 @@ class JsonReader final : public MorselReader {
 
     guard.wait();
     if (handover.has_failed) return false;
+    if (handover.guess != nullptr)
+      handover.start_by_guess(window_.offset_of(std::min(guess_start(end), end)), starts_with_array(input) ? 1 : 0);
     if (number == 0) {
       const std::string_view start = window_.text().substr(TextWindow::kFront);
       if (encoding_.is_utf8() && (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")))
@@ -104,6 +106,12 @@ class JsonReader final : public MorselReader {
     guard.pass();
     if (has_rows) give_rows(depth);
     return has_more;
+  }
+
+  static bool starts_with_array(Input& input) {
+    char bytes[64];
+    const std::string_view start(bytes, input.read(0, bytes, sizeof bytes));
+    return start.find('[') < start.find('{');
   }
 
   // The caller's guard then tells the other morsels that there is nothing for them.
@@ -304,7 +312,7 @@ struct JsonExtractor final : Extractor {
       require_rows(job, pipeline, row_path_.view(), request.files.site,
                    [layout] { return layout->has_objects && !layout->has_rows; });
     }
-    add_morsel_scan(job, find_input_files(job, request.files), {}, pipeline, [layout, &pipeline](Worker& worker) {
+    add_morsel_scan(job, find_input_files(job, request.files), {}, pipeline, true, [layout, &pipeline](Worker& worker) {
       return std::make_unique<JsonReader>(worker, *layout, pipeline);
     });
   }

@@ -53,6 +53,7 @@ class ParquetFiles final : public Destination {
   }
 
   NamedFile* route(Worker& worker, const Slot* values) override { return files_->route(worker, values); }
+  NamedFile* file_at(const std::string& target) override { return files_->file_at(target); }
 
   void write(const Piece& piece) override {
     auto segment = piece.segments.begin();

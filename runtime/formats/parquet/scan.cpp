@@ -170,7 +170,7 @@ void Scan::run() {
   std::vector<Share> shares;
   const uint64_t task_count = share_out(shares);
   std::vector<std::unique_ptr<SliceReader>> readers(job_.worker_count());
-  job_.run_phase(pipeline(), task_count, [&](Worker& worker, uint64_t task) {
+  job_.run_share(pipeline(), task_count, [&](Worker& worker, uint64_t task) {
     std::unique_ptr<SliceReader>& reader = readers[worker.index];
     if (reader == nullptr) reader = std::make_unique<SliceReader>(*this);
     const Share& share = *std::prev(std::ranges::upper_bound(shares, task, {}, &Share::first_task));

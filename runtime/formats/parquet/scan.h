@@ -16,6 +16,7 @@ class Scan : public Source {
   void add_file(InputFile file);
   uint64_t size() const override { return size_; }
   uint64_t estimate() override;
+  bool divides() const override { return true; }
   void run() override;
 
  protected:

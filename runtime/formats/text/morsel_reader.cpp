@@ -56,6 +56,7 @@ bool TextContext::read_morsel(const InputFile& file, Input* shared, uint64_t num
   guard.wait();
   // An earlier morsel's error will be the job's.
   if (handover.has_failed) return false;
+  if (handover.guess != nullptr) handover.start_by_guess(window_.offset_of(index_.begin()), 0);
   if (number == 0) {
     const bool has_mark = window_.text().substr(TextWindow::kFront).starts_with(kByteOrderMark);
     handover.next_row = has_mark ? kByteOrderMark.size() : 0;

@@ -16,7 +16,9 @@ void usql_text_scan(Job* job, const InputFiles* files, const TextOptions* option
   // An unknown code page is refused before any data moves.
   dialect.encoding.open();
   if (dialect.has(kSilent)) pipeline->feed(job->rejects());
-  add_morsel_scan(*job, find_input_files(*job, *files), dialect.encoding, *pipeline,
+  // The lines of rejected rows are counted from the start of their file.
+  const bool counts_lines = dialect.has(kSilent) && job->rejects().are_kept();
+  add_morsel_scan(*job, find_input_files(*job, *files), dialect.encoding, *pipeline, !counts_lines,
                   [dialect, kernels = usable_text_kernels().front(), pipeline](Worker& worker) {
                     return std::make_unique<TextContext>(worker, dialect, kernels, *pipeline);
                   });

@@ -80,8 +80,10 @@ class SplitScan final : public Source {
 
   uint64_t size() const override { return size_; }
 
+  bool divides() const override { return true; }
+
   void run() override {
-    job_.run_phase(pipeline(), tasks_.size(), [this](Worker& worker, uint64_t task) {
+    job_.run_share(pipeline(), tasks_.size(), [this](Worker& worker, uint64_t task) {
       const auto [file, begin, end] = tasks_[task];
       Split split(worker, *file, begin, end);
       usql::Input* handle = &split;

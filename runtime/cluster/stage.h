@@ -1,0 +1,16 @@
+// One task's part of a job's graph.
+#pragma once
+
+#include "runtime/cluster/exchange.h"
+#include "runtime/cluster/schedule.h"
+
+namespace usql::rt::cluster {
+
+// `begin_step` hears the index of each step before it runs. Returns what has been written to `outbox`.
+std::vector<Parcel> run_stage(Job& job, const Schedule& schedule, uint32_t stage, uint32_t task, Inbox& inbox,
+                              Outbox& outbox, const std::function<void(size_t)>& begin_step);
+
+// The committer's part: writes the pieces that the tasks have left, and closes the outputs.
+void gather_outputs(Job& job, Inbox& inbox);
+
+}  // namespace usql::rt::cluster
