@@ -123,7 +123,9 @@ class Outbox::RecordOutlet final : public Outlet {
 
 class Outbox::PieceOutlet final : public Destination {
  public:
-  PieceOutlet(Outbox& outbox, uint32_t sink) : outbox_(outbox), sink_(sink) {}
+  PieceOutlet(Outbox& outbox, uint32_t sink, Destination& meant) : outbox_(outbox), sink_(sink), meant_(meant) {}
+
+  void prepare(Worker& worker, Piece& piece) override { meant_.prepare(worker, piece); }
 
   void write(const Piece& piece) override {
     Routes routes;
@@ -133,9 +135,11 @@ class Outbox::PieceOutlet final : public Destination {
       if (is_new) routes.targets.push_back(target_of(*file));
       routes.segments.push_back({begin, known->second});
     }
-    const std::string encoded = Wire::encode(routes);
-    outbox_.write({.sink = sink_, .kind = Parcel::Kind::kPiece, .address = outbox_.step_, .text_size = piece.size},
-                  std::array<std::string_view, 2>{piece.view(), encoded});
+
+    const Parcel::Kind kind = piece.encoded.empty() ? Parcel::Kind::kPiece : Parcel::Kind::kEncodedPiece;
+    const std::string_view text = piece.encoded.empty() ? piece.view() : piece.encoded;
+    outbox_.write({.sink = sink_, .kind = kind, .address = outbox_.step_, .text_size = text.size()},
+                  std::array<std::string_view, 2>{text, Wire::encode(routes)});
   }
 
   void finish() override {}
@@ -143,6 +147,7 @@ class Outbox::PieceOutlet final : public Destination {
  private:
   Outbox& outbox_;
   uint32_t sink_;
+  Destination& meant_;
 };
 
 Outbox::Outbox(Job& job, std::string path) : job_(job), file_(File::open(path, O_WRONLY | O_CREAT | O_EXCL)) {}
@@ -156,7 +161,7 @@ void Outbox::collect(uint32_t number, RecordSink& sink) {
 }
 
 void Outbox::collect(uint32_t number, OrderedOutput& output) {
-  output.divert(*pieces_.emplace_back(std::make_unique<PieceOutlet>(*this, number)));
+  output.divert(*pieces_.emplace_back(std::make_unique<PieceOutlet>(*this, number, output.destination())));
 }
 
 void Outbox::write(Parcel parcel, std::span<const std::string_view> parts) {
@@ -256,7 +261,10 @@ void Inbox::deliver(uint32_t number, OrderedOutput& output) {
     Wire::decode({bytes.data() + parcel.text_size, parcel.size - parcel.text_size}, routes);
     std::vector<NamedFile*> files;
     for (const std::string& target : routes.targets) files.push_back(output.destination().file_at(target));
-    Piece piece{std::move(bytes), parcel.text_size};
+    Piece piece{.bytes = std::move(bytes),
+                .size = parcel.text_size,
+                .comes_encoded = parcel.kind == Parcel::Kind::kEncodedPiece};
+    if (piece.comes_encoded) piece.encoded = piece.view();
     for (const auto& [begin, target] : routes.segments) piece.segments.push_back({begin, files.at(target)});
     output.hand_over(worker, piece, false);
     bytes = std::move(piece.bytes);

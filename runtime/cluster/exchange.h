@@ -14,7 +14,7 @@
 namespace usql::rt::cluster {
 
 struct Parcel {
-  enum class Kind : uint32_t { kRows, kStates, kPiece };
+  enum class Kind : uint32_t { kRows, kStates, kPiece, kEncodedPiece };
 
   uint32_t sink = 0;  // Its index among the job's.
   Kind kind = Kind::kRows;

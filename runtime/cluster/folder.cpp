@@ -134,8 +134,11 @@ int JobFolder::print_outcome() const {
 }
 
 void JobFolder::remove() const {
-  remove_flat_folder(file("work"));
-  remove_flat_folder(path_);
+  // Under another name, no late task can add to it.
+  const std::string moved = path_ + "-removed";
+  if (std::rename(path_.c_str(), moved.c_str()) != 0) fail_on_file(path_, "remove");
+  remove_flat_folder(join_path(moved, "work"));
+  remove_flat_folder(moved);
 }
 
 int print_status(const std::string& path) {

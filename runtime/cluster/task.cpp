@@ -48,11 +48,38 @@ std::optional<TaskReport> read_task_report(const JobFolder& folder, uint32_t sta
 std::string task_name(uint32_t stage, uint32_t task) { return concat("task ", task + 1, " of stage ", stage + 1); }
 
 // `ends` has those of the tasks before it.
+bool starts_right(const TaskReport& report, Seams& ends) {
+  return std::ranges::all_of(
+      report.starts, [&](const auto& start) { return !start.second.is_known || ends[start.first] == start.second; });
+}
+
+// The error of a stage that is still running, if the tasks that have finished already prove it to be the first.
+std::string proven_failure(const JobFolder& folder, uint32_t stage) {
+  Seams ends;
+  for (uint32_t task = 0; task < folder.ticket().widths[stage]; ++task) {
+    const std::optional<TaskReport> report = read_task_report(folder, stage, task);
+    if (!report || !starts_right(*report, ends)) break;
+    if (!report->failure.empty()) return report->failure;
+    ends.insert(report->ends.begin(), report->ends.end());
+  }
+  return "";
+}
+
+int give_up(const JobFolder& folder, uint32_t stage, const std::string& failure) {
+  // The submitter holds this until it has listed every array.
+  lock_file(folder.file("lock"));
+  const Words ids = folder.arrays();
+  // This task's own array is cancelled last, since that ends this process.
+  if (stage + 1 < ids.size()) cancel_arrays({ids.begin() + stage + 1, ids.end()});
+  folder.end(failure);
+  if (stage < std::min<size_t>(ids.size(), folder.last_stage())) cancel_arrays({ids[stage]});
+  return kRecordedFailure;
+}
+
 TaskReport confirm_task(const JobFolder& folder, uint32_t stage, uint32_t task, Seams& ends) {
-  const auto is_right = [&](const auto& start) { return !start.second.is_known || ends[start.first] == start.second; };
   for (int attempt = 0;; ++attempt) {
     std::optional<TaskReport> report = read_task_report(folder, stage, task);
-    if (report && std::ranges::all_of(report->starts, is_right)) return std::move(*report);
+    if (report && starts_right(*report, ends)) return std::move(*report);
     if (attempt == kMostAttempts || folder.has_ended()) fail(task_name(stage, task), " left no result");
     SeamList known(ends.begin(), ends.end());
     publish_file(folder.task_file("seams", stage, task), Wire::encode(known));
@@ -199,14 +226,7 @@ int run_task(const Program& program, const std::vector<std::string>& arguments) 
   try {
     if (stage != 0) confirm_stage(folder, stage - 1);
   } catch (const std::exception&) {
-    const std::string failure = describe_failure(program);
-    // Later stages go first: once the job has ended, the submitter may be gone and the folder too.
-    lock_file(folder.file("lock"));
-    const Words ids = folder.arrays();
-    if (stage + 1 < ids.size()) cancel_arrays({ids.begin() + stage + 1, ids.end()});
-    folder.end(failure);
-    if (stage < std::min<size_t>(ids.size(), folder.last_stage())) cancel_arrays({ids[stage]});
-    return kRecordedFailure;
+    return give_up(folder, stage, describe_failure(program));
   }
 
   if (stage != folder.last_stage()) {
@@ -214,6 +234,10 @@ int run_task(const Program& program, const std::vector<std::string>& arguments) 
     if (JobFolder::exists(path)) return 0;
     TaskReport report = attempt_task(program, folder, stage, index, arguments[3]);
     publish_file(path, Wire::encode(report), false);
+    const std::string alarm = folder.work_file(concat("failed-", stage));
+    if (!report.failure.empty()) publish_file(alarm, "");
+    const std::string failure = JobFolder::exists(alarm) ? proven_failure(folder, stage) : "";
+    if (!failure.empty()) return give_up(folder, stage, failure);
     return report.failure.empty() ? 0 : kRecordedFailure;
   }
   // A node that Slurm has given up on may still be running an earlier committer.

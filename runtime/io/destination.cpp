@@ -94,7 +94,7 @@ class SingleFile final : public Destination {
   }
 
   void prepare(Worker& worker, Piece& piece) override {
-    if (!is_encoded_) return;
+    if (!is_encoded_ || piece.comes_encoded) return;
     std::optional<Encoder>& encoder = encoders_[worker.index];
     if (!encoder) encoder.emplace(encoding_);
     encoder->encode(piece.view(), target_, piece.encoded);

@@ -24,6 +24,8 @@ struct Piece {
   std::vector<Segment> segments;
   // Stands in for `bytes` once they are transcoded or compressed.
   std::string encoded;
+  // Set where a task of a cluster has done that already.
+  bool comes_encoded = false;
 
   std::string_view view() const { return {bytes.data(), size}; }
 };

@@ -75,6 +75,20 @@ def check_line_breaks_inside_quotes(folder):
     compare_with_one_host(folder, "--morsel-size", "4K")
 
 
+def check_formats(folder):
+    make_job(folder, """
+        REFERENCE ASSEMBLY [Microsoft.Analytics.Samples.Formats];
+        USING Microsoft.Analytics.Samples.Formats.Json;""" + ROWS + """
+        OUTPUT @rows TO "/out/a.csv.gz" USING Outputters.Csv(outputHeader : true);
+        OUTPUT @rows TO "/out/wide.csv" USING Outputters.Csv(encoding : Encoding.Unicode);
+        OUTPUT @rows TO "/out/a.json" USING new JsonOutputter();""")
+    compare_with_one_host(folder, "--morsel-size", "16K", task_counts=[3])
+    (folder / "out/a.json").rename(folder / "in.json")
+    script = (folder / "job.usql").read_text()
+    make_job(folder, script.replace('"/in.csv" USING Extractors.Csv()', '"/in.json" USING new JsonExtractor()'))
+    compare_with_one_host(folder, "--morsel-size", "16K", task_counts=[7])
+
+
 def check_rejects(folder):
     make_job(folder, ROWS.replace("Csv()", "Csv(silent : true)") + 'OUTPUT @rows TO "/out/a" USING Outputters.Csv();',
              text=lambda n: 'a","b' if n % 999 == 0 else "c")
@@ -128,6 +142,12 @@ def check_refusals(folder):
     assert not litter(folder)
 
 
+def check_closed_streams(folder):
+    make_job(folder, ROWS + 'OUTPUT @rows TO "/a" USING Outputters.Csv();')
+    run("sh", "-c", "./job --stats <&- >&- 2>&-", cwd=folder)
+    assert (folder / "a").read_text() == (folder / "in.csv").read_text()
+
+
 def start_gated(folder):
     make_job(folder, GATED, GATE)
     (folder / "gate").touch()
@@ -164,6 +184,13 @@ def check_retries_are_bounded(folder):
     for attempt in range(3):
         os.kill(waiting_task(folder, attempt)[0], signal.SIGKILL)
     assert "task 3 of stage 1 was tried 3 times" in job.communicate()[1] and job.returncode == 1
+    assert not litter(folder) and not (folder / "out").exists()
+
+
+def check_error_cancels_the_rest(folder):
+    make_job(folder, GATED, GATE, text=lambda n: 'a","b' if n == 30000 else "c")
+    (folder / "gate").touch()
+    assert "in.csv:30001: error" in run("./job", *submitted(3), "--morsel-size", "16K", status=1, cwd=folder).stderr
     assert not litter(folder) and not (folder / "out").exists()
 
 
