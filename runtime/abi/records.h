@@ -52,7 +52,7 @@ enum class JoinKind : uint32_t {
   kRightAnti,
 };
 
-// One side of a join, in a worker's locals. Once the other side is complete, `filter` may be a bit set of its
+// One side of a join, in a worker's locals. Once the other side is complete, `filter` may become a bit set of its
 // hashes: a row whose bit `hash & filter_mask` is clear matches nothing and need not be written.
 struct JoinInput {
   RecordBuffer buffer;

@@ -4,16 +4,14 @@
 
 #include <fcntl.h>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
 #include <unordered_map>
-#include <unordered_set>
 
-#include "runtime/formats/text/convert.h"
 #include "runtime/io/compression.h"
+#include "runtime/io/output_path.h"
 #include "runtime/io/store.h"
 #include "runtime/job/job.h"
-#include "stdlib/numbers/digits.h"
-#include "stdlib/text/bytes.h"
-#include "stdlib/time/calendar.h"
 
 namespace usql::rt {
 
@@ -27,15 +25,15 @@ struct NamedFile {
   std::string target;
   Staged staged;
   std::string pending;
+  bool is_waiting = false;
 };
 
 namespace {
 
 // The disk starts on the file after each such stretch, so that little is left for the commit to wait for.
 constexpr uint64_t kWritebackStep = uint64_t{16} << 20;
-constexpr size_t kLargestPending = size_t{256} << 10;
+constexpr size_t kLargestPending = size_t{60} << 10;
 constexpr uint64_t kLargestPendingTotal = uint64_t{64} << 20;
-constexpr std::string_view kFirstPartNumber = "0000000";
 
 // Transcodes, then compresses.
 class Encoder {
@@ -134,82 +132,12 @@ class SingleFile final : public Destination {
   uint64_t unsent_ = 0;
 };
 
-void append_date_part(const Placeholder& placeholder, DateTime value, std::string& path) {
-  const CivilDate date = civil_from_ticks(value.ticks());
-  const int32_t second = second_of_day(value.ticks());
-  const int32_t parts[] = {date.year, date.month, date.day, second / 3600, second / 60 % 60, second % 60};
-  const std::string digits = std::to_string(parts[date_part_of(placeholder)]);
-  path.append(placeholder.format.size() - std::min(placeholder.format.size(), digits.size()), '0');
-  path += digits;
-}
-
-template <class Integer>
-void append_integer(const Slot& value, std::string& path) {
-  path += std::to_string(load<Integer>(&value));
-}
-
-void append_value(const Placeholder& placeholder, const Column& column, const Slot& value, std::string& path) {
-  const auto refuse = [&column](const std::string& what) {
-    fail("the column ", column.name, " names an output file, so it cannot be ", what);
-  };
-  if (is_null(column, value)) refuse("null");
-  switch (column.type) {
-    case ScalarType::kByte: return append_integer<uint8_t>(value, path);
-    case ScalarType::kSByte: return append_integer<int8_t>(value, path);
-    case ScalarType::kShort: return append_integer<int16_t>(value, path);
-    case ScalarType::kUShort: return append_integer<uint16_t>(value, path);
-    case ScalarType::kInt: return append_integer<int32_t>(value, path);
-    case ScalarType::kUInt: return append_integer<uint32_t>(value, path);
-    case ScalarType::kLong: return append_integer<int64_t>(value, path);
-    case ScalarType::kULong: return append_integer<uint64_t>(value, path);
-    case ScalarType::kDateTime:
-      if (!placeholder.is_date_part()) refuse("a DateTime with no format, such as :yyyy");
-      return append_date_part(placeholder, load<DateTime>(&value), path);
-    case ScalarType::kString: {
-      const std::string_view text = load<String>(&value).view();
-      if (text.empty()) refuse("empty");
-      if (text == ".." || text.find_first_of(std::string_view("/\\\0", 3)) != std::string_view::npos) {
-        refuse(concat("'", text, "'"));
-      }
-      path += text;
-      return;
-    }
-    default: refuse(concat("of type ", type_name(column)));
-  }
-}
-
-// Puts the values of a row, where there are any, in place of the placeholders.
-void build_path(const Location& location, std::span<const Column> columns, const Slot* values, std::string& path) {
-  path = location.base == "." ? "" : location.base;
-  for (const PathPattern& step : location.steps) {
-    if (!path.empty() && !path.ends_with('/')) path += '/';
-    const size_t begin = path.size();
-    path += step.literals.front();
-    for (size_t index = 0; index < step.placeholders.size(); ++index) {
-      const Placeholder& placeholder = step.placeholders[index];
-      const auto column = std::ranges::find(columns, placeholder.name, &Column::name);
-      if (column != columns.end()) {
-        append_value(placeholder, *column, values[column - columns.begin()], path);
-      } else if (placeholder.is_wildcard()) {
-        path += kFirstPartNumber;
-      } else {
-        fail("the path has the placeholder {", placeholder.name, "}, but the output was built with no such column");
-      }
-      path += step.literals[index + 1];
-    }
-    const std::string_view name = std::string_view(path).substr(begin);
-    if (name == "." || name == ".." || name.starts_with(kHiddenPrefix)) {
-      fail("an output cannot be named '", name, "', as it is in '", path, "'");
-    }
-  }
-}
-
 class NamedFiles final : public Destination {
  public:
   NamedFiles(Job& job, Location location, std::span<const Column> columns, Encoding encoding, std::string header)
       : job_(job),
         location_(std::move(location)),
-        columns_(columns.begin(), columns.end()),
+        path_(location_, columns),
         encoder_(encoding),
         header_(std::move(header)),
         pending_limit_(std::min(kLargestPendingTotal, job.options().memory / 16)),
@@ -217,11 +145,10 @@ class NamedFiles final : public Destination {
 
   NamedFile* route(Worker& worker, const Slot* values) override {
     Lane& lane = lanes_[worker.index];
-    build_path(location_, columns_, values, lane.path);
-    if (lane.last != nullptr && lane.last->target == lane.path) return lane.last;
-    if (const auto known = lane.known.find(lane.path); known != lane.known.end()) return lane.last = known->second;
-    lane.last = file_at(lane.path);
-    return lane.known[lane.last->target] = lane.last;
+    const std::string_view key = path_.key_of(values, lane.key);
+    if (const auto known = lane.known.find(key); known != lane.known.end()) return known->second;
+    NamedFile* file = file_at(path_.build(values));
+    return lane.known[lane.keys.emplace_back(key)] = file;
   }
 
   NamedFile* file_at(const std::string& target) override {
@@ -235,24 +162,29 @@ class NamedFiles final : public Destination {
     for (size_t index = 0; index < piece.segments.size(); ++index) {
       const auto [begin, file] = piece.segments[index];
       const size_t end = index + 1 < piece.segments.size() ? piece.segments[index + 1].begin : piece.size;
+      const size_t capacity = file->pending.capacity();
       file->pending += piece.view().substr(begin, end - begin);
-      pending_total_ += end - begin;
-      waiting_.insert(file);
+      pending_total_ += file->pending.capacity() - capacity;
+      if (!std::exchange(file->is_waiting, true)) waiting_.push_back(file);
       if (file->pending.size() >= kLargestPending) flush(*file);
     }
     if (pending_total_ > pending_limit_) finish();
   }
 
   void finish() override {
-    for (NamedFile* file : std::exchange(waiting_, {})) flush(*file);
+    for (NamedFile* file : std::exchange(waiting_, {})) {
+      flush(*file);
+      std::string().swap(file->pending);
+      file->is_waiting = false;
+    }
     pending_total_ = 0;
   }
 
  private:
   struct alignas(64) Lane {
-    std::string path;
-    NamedFile* last = nullptr;
-    std::unordered_map<std::string_view, NamedFile*> known;
+    Buffer<> key;
+    std::deque<std::string> keys;
+    boost::unordered_flat_map<std::string_view, NamedFile*> known;
   };
 
   void flush(NamedFile& file) {
@@ -263,19 +195,18 @@ class NamedFiles final : public Destination {
     } else {
       open_staged(file.staged.path, file.target).write(bytes);
     }
-    pending_total_ -= std::min<uint64_t>(pending_total_, file.pending.size());
-    std::string().swap(file.pending);
+    file.pending.clear();
   }
 
   Job& job_;
   Location location_;
-  std::vector<Column> columns_;
+  OutputPath path_;
   Encoder encoder_;
   std::string header_;
   std::string scratch_;
   uint64_t pending_limit_;
-  uint64_t pending_total_ = 0;
-  std::unordered_set<NamedFile*> waiting_;
+  uint64_t pending_total_ = 0;  // The room that the waiting files hold.
+  std::vector<NamedFile*> waiting_;
   std::vector<Lane> lanes_;
   std::mutex mutex_;
   std::unordered_map<std::string, NamedFile> files_;
@@ -311,8 +242,7 @@ std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files
     return std::make_unique<NamedFiles>(job, std::move(location), std::span(files.columns, files.column_count),
                                         encoding, std::move(header));
   }
-  std::string path;
-  build_path(location, {}, nullptr, path);
+  const std::string path = OutputPath(location, {}).build(nullptr);
   return std::make_unique<SingleFile>(job, stage(job, location, path), path, encoding, std::move(header));
 }
 

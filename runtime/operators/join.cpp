@@ -67,8 +67,10 @@ class Join final : public Stage {
             .has_key = key_count_ != 0};
   }
 
-  void stream(Worker& worker, Block rows) const {
-    JoinProbe(worker, rules_, table_, *streamed_build_, pipeline_).probe(rows);
+  void stream(Worker& worker, Block rows) {
+    JoinProbe probe(worker, rules_, table_, *streamed_build_, pipeline_);
+    probe.probe(rows);
+    if (may_filter_ && probe.often_missed()) start_filtering(worker);
   }
 
   Pipeline* close(Side closed) {
@@ -119,20 +121,21 @@ class Join final : public Stage {
       fill_key_filter(job_, key, table_.parts(), key_filters_.emplace_back());
       is_filtered = key_count_ == 1 && key.filter->bits != nullptr;
     }
-    if (!is_filtered && !rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits)
-      publish_filter(other(build), parts.size());
+    may_filter_ = !is_filtered && !rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits;
   }
 
-  void publish_filter(Side probe, size_t part_count) {
+  // A large filter misses the cache, so it is made only once it would drop rows.
+  void start_filtering(Worker& worker) {
     const uint64_t bits = std::bit_ceil(std::max<uint64_t>(table_.size() * kFilterBitsPerRow, 512));
-    uint64_t* filter = filter_.zeroed(bits / 64);
-    // One worker does this sooner than several that contend for its lines.
-    for (size_t part = 0; part < part_count; ++part) table_.fill_filter(part, filter, bits - 1);
-    for (size_t index = 0; index < job_.worker_count(); ++index) {
-      auto& input = job_.worker(index).local<JoinInput>(side(probe).offset);
-      input.filter = filter;
-      input.filter_mask = bits - 1;
+    // One worker does this sooner than several that contend for its lines, and the others go on without.
+    if (!is_filter_claimed_ && !is_filter_claimed_.exchange(true)) {
+      table_.fill_filter(filter_.zeroed(bits / 64), bits - 1);
+      is_filter_ready_ = true;
     }
+    if (!is_filter_ready_) return;
+    auto& input = worker.local<JoinInput>(side(other(*streamed_build_)).offset);
+    input.filter = filter_.data();
+    input.filter_mask = bits - 1;
   }
 
   // Gives the build rows that come out alone, and frees them all.
@@ -244,6 +247,9 @@ class Join final : public Stage {
   JoinTable table_;
 
   std::optional<Side> streamed_build_;
+  bool may_filter_ = false;
+  std::atomic<bool> is_filter_claimed_ = false;
+  std::atomic<bool> is_filter_ready_ = false;
   Buffer<uint64_t> filter_;
   std::vector<Buffer<uint8_t>> key_filters_;
   uint64_t pinned_ = 0;

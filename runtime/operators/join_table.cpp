@@ -49,10 +49,10 @@ void JoinTable::release(Worker& worker) {
   for (LoadedRecords& part : parts_) part.release(worker);
 }
 
-void JoinTable::fill_filter(size_t part, uint64_t* filter, uint64_t mask) const {
-  for (const Block block : parts_[part].blocks()) {
-    for_each_record(block,
-                    [=](const Record* row) { filter[(row->hash & mask) / 64] |= uint64_t{1} << row->hash % 64; });
+void JoinTable::fill_filter(uint64_t* filter, uint64_t mask) const {
+  const auto add = [=](const Record* row) { filter[(row->hash & mask) / 64] |= uint64_t{1} << row->hash % 64; };
+  for (const LoadedRecords& part : parts_) {
+    for (const Block block : part.blocks()) for_each_record(block, add);
   }
 }
 
@@ -60,10 +60,12 @@ void JoinProbe::probe(Block block, ProbeHistory* history) {
   const Side side = other(build_);
   for_each_batch<KeyedRecord>(block, [&](std::span<const KeyedRecord* const> rows) {
     std::fill_n(matched_, rows.size(), false);
-    if (!rules_.keeps_any(side)) return match_batch(rows);
-    if (history != nullptr)
+    if (history != nullptr && rules_.keeps_any(side))
       std::copy_n(history->matched.begin() + static_cast<ptrdiff_t>(history->position), rows.size(), matched_);
     match_batch(rows);
+    probed_ += rows.size();
+    hits_ += static_cast<uint64_t>(std::count(matched_, matched_ + rows.size(), true));
+    if (!rules_.keeps_any(side)) return;
     for (size_t index = 0; index < rows.size(); ++index) {
       if (history != nullptr) history->matched[history->position++] = matched_[index];
       if ((history == nullptr || history->is_last_block) && rules_.keeps(side, matched_[index]))

@@ -41,8 +41,8 @@ class JoinTable {
   void build_part(size_t part, RecordList rows);
   void release(Worker& worker);
 
-  // Sets the bit of each hash in one part.
-  void fill_filter(size_t part, uint64_t* filter, uint64_t mask) const;
+  // Sets the bit of each hash.
+  void fill_filter(uint64_t* filter, uint64_t mask) const;
   std::span<const LoadedRecords> parts() const { return parts_; }
   size_t size() const { return part_starts_.back(); }
 
@@ -90,6 +90,8 @@ class JoinProbe {
   void probe(Block rows, ProbeHistory* history = nullptr);
   // Once every probe is done: gives those of the entries from `begin` to `end` that come out alone.
   void emit_build_rows(size_t begin, size_t end);
+  // Whether over a third of the rows probed have matched nothing.
+  bool often_missed() const { return 3 * hits_ < 2 * probed_; }
 
  private:
   // A row's way through its bucket.
@@ -114,6 +116,8 @@ class JoinProbe {
   bool matched_[kBatchSize];
   const KeyedRecord* found_[2][kBatchSize];
   size_t found_count_ = 0;
+  uint64_t probed_ = 0;
+  uint64_t hits_ = 0;
 };
 
 }  // namespace usql::rt
