@@ -31,7 +31,8 @@ void link(llvm::Module& into, std::unique_ptr<llvm::Module> from, unsigned flags
 void make_private(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || function.hasAvailableExternallyLinkage()) continue;
-    if (function.getName() == "main" || function.getName() == "usql_resources") continue;
+    if (function.getName() == "main" || function.getName() == "usql_resources" || function.getName() == "usql_manifest")
+      continue;
     if (!function.hasLocalLinkage()) function.setName(function.getName() + ".job");
     function.setComdat(nullptr);
     function.setVisibility(llvm::GlobalValue::DefaultVisibility);

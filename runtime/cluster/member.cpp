@@ -1,5 +1,7 @@
 #include "runtime/cluster/member.h"
 
+#include "stdlib/core/chance.h"
+
 namespace usql::rt::cluster {
 namespace {
 
@@ -16,7 +18,9 @@ Member* starting_member = nullptr;
 Schedule Member::start(Job& job) {
   starting_member = this;
   is_starting_ = true;
+  chance_filter = settle_chance;
   job.start();
+  chance_filter = nullptr;
   const std::vector<uint64_t> estimates = settle([&job] {
     std::vector<uint64_t> found;
     for (Source* source : job.sources()) {
@@ -33,7 +37,10 @@ Schedule Member::start(Job& job) {
 std::string Member::settle_bytes(const std::function<std::string()>& find) {
   if (!is_starting_) return find();
   if (kind() == Kind::kSubmitter) {
+    // The tasks will not call `find`, so what it draws is not for them.
+    const auto filter = std::exchange(chance_filter, nullptr);
     submission_.findings.push_back(find());
+    chance_filter = filter;
   }
   if (findings_used_ == submission_.findings.size()) fail_to_agree();
   return submission_.findings[findings_used_++];

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "stdlib/core/chance.h"
 #include "stdlib/misc/guid_text.h"
 #include "stdlib/numbers/number_parse.h"
 
@@ -66,7 +67,7 @@ uint64_t random_bits() noexcept {
     }
     left = std::size(pool);
   }
-  return pool[--left];
+  return filter_chance(pool[--left]);
 }
 
 String format_value(Arena& arena, Memo, Guid value, String format, const FormatProvider*) {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "stdlib/core/chance.h"
 #include "stdlib/core/exception.h"
 #include "stdlib/numbers/digits.h"
 #include "stdlib/text/ascii.h"
@@ -77,7 +78,9 @@ std::string expand_date_format(char letter, bool invariant) {
 
 int64_t ticks_now() noexcept {
   const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
-  return kUnixEpochTicks + std::chrono::duration_cast<std::chrono::nanoseconds>(since_epoch).count() / 100;
+  const int64_t ticks =
+      kUnixEpochTicks + std::chrono::duration_cast<std::chrono::nanoseconds>(since_epoch).count() / 100;
+  return static_cast<int64_t>(filter_chance(static_cast<uint64_t>(ticks)));
 }
 
 char* write_round_trip(char* out, DateTime value) noexcept {

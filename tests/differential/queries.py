@@ -5,6 +5,7 @@ A failing script stays in its folder with its data, and `--seed N --scripts 1` m
 
 import argparse
 import math
+import os
 import random
 import re
 import shutil
@@ -57,7 +58,7 @@ def faults(usqlc, seed, query_count, root):
     script = Script(random.Random(seed), root, query_count)
     (root / "job.usql").write_text("\n".join(script.lines) + "\n", encoding="utf-8")
     build = [usqlc, "build", "job.usql", "-o", "job"] + ["--no-optimize"] * (seed % 4 == 3)
-    for command in [build] + [["./job", *flags] for flags in JOB_FLAGS]:
+    for command in [build] + [["./job", *flags, *os.environ.get("USQL_JOB_FLAGS", "").split()] for flags in JOB_FLAGS]:
         shutil.rmtree(root / "out", ignore_errors=True)
         done = subprocess.run(command, cwd=root, capture_output=True, text=True, errors="replace", timeout=300)
         if done.returncode != 0:

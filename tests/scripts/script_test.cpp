@@ -72,7 +72,9 @@ class Job {
     for (const Words& variant : job_variants) {
       if (job_variants.size() > 1) std::filesystem::remove_all("data");
       write_inputs();
-      const Words command = Words{executable_, "--data-root", "data"} + variant + words("ARGS");
+      const char* more = std::getenv("USQL_JOB_FLAGS");
+      const Words command = Words{executable_, "--data-root", "data"} + variant + words("ARGS") +
+                            (more != nullptr ? split(more, ' ') : Words{});
       const Outcome ran = work_.run(command);
       INFO(listed(build_flags + command, " "), "said:\n", ran.messages);
       check_outcome({ran.status, built.messages + ran.messages}, fails());
