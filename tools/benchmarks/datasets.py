@@ -32,11 +32,13 @@ def columns_of(name: str, peer: str) -> dict[str, str]:
 
 
 def clickhouse_settings(name: str) -> list[str]:
-    """They hold for a whole query, so the data sets of one workload must agree."""
+    """They hold for a whole query, so the data sets of one workload must agree.
+
+    Other settings keep their defaults: not trimming blanks, for one, makes it read CSV at half the speed.
+    """
     dataset = DATASETS[name]
-    return [f"format_csv_delimiter={dataset.get('delimiter', ',')!r}", "input_format_csv_trim_whitespaces=0",
-            f"input_format_csv_skip_first_lines={dataset.get('skip', 0)}", "input_format_with_names_use_header=0",
-            "input_format_csv_detect_header=0", "date_time_input_format='basic'",
+    return [f"format_csv_delimiter={dataset.get('delimiter', ',')!r}", "date_time_input_format='basic'",
+            f"input_format_csv_skip_first_lines={dataset.get('skip', 0)}",
             *dataset.get("clickhouse_settings", "").split()]
 
 
