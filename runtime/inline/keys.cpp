@@ -10,6 +10,8 @@ namespace {
 // cancels it.
 constexpr uint64_t kSalts[] = {0x2D358DCCFF6C78A5, 0x8BB8FF93962EACC9, 0x4B33A62ED4FFA4A3, 0x4DFF2DA51DE1AA47};
 
+constexpr size_t kPair = 16;
+
 USQL_INLINE inline uint64_t mix(uint64_t left, uint64_t right) {
   const UInt128 product = UInt128{left} * right;
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
@@ -20,21 +22,20 @@ USQL_INLINE inline uint64_t hash_word(uint64_t seed, uint64_t word) {
   return mix(mix(word ^ kSalts[0], kSalts[1]) ^ seed, kSalts[2]);
 }
 
-// Up to 32 bytes, with no branch on their number.
-USQL_INLINE inline uint64_t hash_block(uint64_t seed, const char* data, size_t size) {
-  static constexpr uint64_t kMasks[8] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
-  const char* mask = reinterpret_cast<const char*>(kMasks) + block::kSize - size;
+// Up to 16 bytes, with no branch on their number.
+USQL_INLINE inline uint64_t hash_pair(const char* data, size_t size, const uint64_t* salts) {
+  static constexpr uint64_t kMasks[4] = {~0ULL, ~0ULL};
+  const char* mask = reinterpret_cast<const char*>(kMasks) + kPair - size;
   const auto word = [&](size_t index) {
-    return (load<uint64_t>(data + 8 * index) & load<uint64_t>(mask + 8 * index)) ^ kSalts[index];
+    return (load<uint64_t>(data + 8 * index) & load<uint64_t>(mask + 8 * index)) ^ salts[index];
   };
-  return mix(mix(word(0), word(1)) ^ mix(word(2), word(3)) ^ seed, kSalts[0] + 2 * size);
+  return mix(word(0), word(1));
 }
 
 [[gnu::noinline]] uint64_t hash_long(uint64_t seed, String text) {
   if (text.is_null()) return hash_word(seed, 0);
-  for (size_t done = 0; done < text.size; done += block::kSize) {
-    seed = hash_block(seed, text.data + done, text.size - done < block::kSize ? text.size - done : block::kSize);
-  }
+  for (size_t done = 0; done < text.size; done += kPair)
+    seed = mix(hash_pair(text.data + done, std::min(text.size - done, kPair), kSalts) ^ seed, kSalts[2]);
   return seed;
 }
 
@@ -92,9 +93,12 @@ USQL_INLINE uint64_t usql_key_hash(uint64_t seed, ScalarType type, const void* v
   if (type == ScalarType::kDecimal) return hash_word(seed, hash(load<Decimal>(value)));
   if (type == ScalarType::kGuid) return hash_word(hash_word(seed, load<Guid>(value).high), load<Guid>(value).low);
   const auto text = load<String>(value);
-  if (text.size > block::kSize || text.is_null()) [[unlikely]]
+  if (text.size > 2 * kPair || text.is_null()) [[unlikely]]
     return hash_long(seed, text);
-  return hash_block(seed, text.data, text.size);
+  const uint64_t factor = kSalts[0] + 2 * text.size;
+  if (text.size <= kPair) return mix(hash_pair(text.data, text.size, kSalts) ^ seed, factor);
+  return mix(hash_pair(text.data, kPair, kSalts) ^ hash_pair(text.data + kPair, text.size - kPair, kSalts + 2) ^ seed,
+             factor);
 }
 
 USQL_INLINE bool usql_key_equal(ScalarType type, const void* left, const void* right) {

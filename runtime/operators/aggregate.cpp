@@ -3,6 +3,7 @@
 // Each worker folds rows into a private table of bounded size: inside the pipeline while the table fits in cache,
 // and then in prefetched batches. Rows whose group finds no room there go, as they are, into partitions chosen by
 // the top bits of their hash. At the end the tables follow them, as state records.
+// Where equal keys come one after another, the table instead stays small, and is saved whenever it fills.
 // Equal keys share a partition, so one worker finishes each, in a table that fits in cache; what overflows that
 // table is partitioned again by the next bits.
 #include <bit>
@@ -20,6 +21,7 @@ constexpr size_t kSparseSlots = size_t{128} << 10;
 // A table that is cleared for each partition pays for every slot that many times.
 constexpr size_t kSparseSlotsWhenReused = size_t{16} << 10;
 constexpr size_t kEntriesPerTask = 4096;
+constexpr size_t kMostRunGroups = 2048;
 // The hit rate is judged over this many bytes of rows. If it is poor, the table is left alone for some multiple of
 // that.
 constexpr uint64_t kTrialBytes = uint64_t{1} << 20;
@@ -93,6 +95,7 @@ class Aggregate final : public RecordSink {
     std::optional<RecordWriter> writer;
     uint64_t tried_bytes = 0;
     uint64_t missed_bytes = 0;
+    bool has_runs = false;
   };
 
   // One worker's table for finishing partitions.
@@ -127,13 +130,37 @@ class Aggregate final : public RecordSink {
   void take(Worker& worker, std::span<char> rows) override {
     Lane& lane = lanes_[worker.index];
     const bool is_futile = lane.tried_bytes >= kTrialBytes && lane.missed_bytes > kTrialBytes / 3 * 2;
-    if (options_.mergeable == 0 || is_futile) {
+    if (options_.mergeable != 0 && (lane.has_runs || is_futile) && (lane.has_runs = comes_in_runs(block_of(rows)))) {
+      fold_runs(worker, lane, block_of(rows));
+    } else if (options_.mergeable == 0 || is_futile) {
       keep(worker, block_of(rows));
     } else {
       update(worker, table_of(worker), block_of(rows), lane.misses);
     }
     if (lane.tried_bytes >= (is_futile ? kUntriedBytes : kTrialBytes)) lane.tried_bytes = lane.missed_bytes = 0;
     lane.tried_bytes += rows.size();
+  }
+
+  // Judges by the first records.
+  static bool comes_in_runs(Block rows) {
+    constexpr size_t kSample = 48;
+    size_t count = 0;
+    size_t runs = 0;
+    for (uint32_t last = 0; count < kSample && !rows.empty(); ++count) {
+      const auto record = load<Record>(rows.data());
+      runs += static_cast<size_t>(std::exchange(last, record.hash) != record.hash);
+      rows.remove_prefix(record.size);
+    }
+    return 5 * runs <= 2 * count;
+  }
+
+  void fold_runs(Worker& worker, Lane& lane, Block rows) {
+    if (lane.owner->size() >= kMostRunGroups || lane.owner->is_full()) {
+      states_.spread(by_hash(job_.memory().partition_bits()));
+      save(worker, *lane.owner);
+      lane.owner->clear();
+    }
+    update(worker, table_of(worker), rows, lane.misses);
   }
 
   void update(Worker& worker, GroupTable& table, Block rows, RecordBuffer& misses) const {
@@ -162,15 +189,19 @@ class Aggregate final : public RecordSink {
     }
     job_.run_tasks(tables.size(), [&](Worker& worker, uint64_t task) {
       worker.site = pipeline_.site();
-      RecordBuffer buffer;
-      RecordWriter writer(worker, buffer, [&](std::span<char> states) {
-        states_out_ != nullptr ? states_out_->add(worker, block_of(states)) : states_.add(worker, block_of(states));
-      });
-      const EntryBatch entries = tables[task]->entries(0, SIZE_MAX);
-      options_.save(&worker, &entries, &buffer);
-      writer.release();
+      save(worker, *tables[task]);
     });
     return bits;
+  }
+
+  void save(Worker& worker, const GroupTableOwner& table) {
+    RecordBuffer buffer;
+    RecordWriter writer(worker, buffer, [&](std::span<char> states) {
+      states_out_ != nullptr ? states_out_->add(worker, block_of(states)) : states_.add(worker, block_of(states));
+    });
+    const EntryBatch entries = table.entries(0, SIZE_MAX);
+    options_.save(&worker, &entries, &buffer);
+    writer.release();
   }
 
   void finish_partitions(Partitions& states, Partitions& rows, int bits) {
@@ -188,16 +219,21 @@ class Aggregate final : public RecordSink {
 
   void finish(Worker& worker, Finisher& finisher, RecordList states, RecordList rows, int used_bits,
               uint64_t parent_bytes) {
-    const uint64_t bytes = rows.bytes();
+    const uint64_t bytes = states.bytes() + rows.bytes();
     const int bits = bits_to_split(job_.memory(), bytes);
     const Partitioner partitioner = by_hash(bits, used_bits);
     std::optional<Partitions> overflow;
     finisher.overflow = [&](Worker& self, Block block) {
       partitioner.scatter(overflow ? *overflow : overflow.emplace(job_, partitioner.count), self, block);
     };
-    // States that cannot be merged grow with their rows, so those rows must fit, as far as splitting can see to it.
-    const bool is_too_large = options_.mergeable == 0 && options_.global == 0 && bytes > job_.memory().work_limit() / 2;
-    if (is_too_large && bytes < parent_bytes / 8 * 7) {
+    // Saved states must all fit the table. So must the rows of states that cannot be merged, which grow with them.
+    const uint64_t needed = options_.mergeable == 0 ? bytes : 2 * states.bytes();
+    std::optional<Partitions> split_states;
+    if (options_.global == 0 && needed > job_.memory().work_limit() / 2 && bytes < parent_bytes / 8 * 7) {
+      overflow.emplace(job_, partitioner.count);
+      split_states.emplace(job_, partitioner.count);
+      states.drain(worker, finisher.scratch, [&](Block block) { partitioner.scatter(*split_states, worker, block); });
+      split_states->seal();
       rows.drain(worker, finisher.scratch, [&](Block block) { finisher.overflow(worker, block); });
     } else {
       fold(worker, finisher, std::move(states), std::move(rows));
@@ -205,8 +241,9 @@ class Aggregate final : public RecordSink {
     if (!overflow) return;
     overflow->seal();
     for (size_t partition = 0; partition < overflow->size(); ++partition) {
-      if (!(*overflow)[partition].empty())
-        finish(worker, finisher, {}, overflow->take(partition), used_bits + bits, bytes);
+      RecordList own_states = split_states ? split_states->take(partition) : RecordList();
+      if (!own_states.empty() || !(*overflow)[partition].empty())
+        finish(worker, finisher, std::move(own_states), overflow->take(partition), used_bits + bits, bytes);
     }
   }
 

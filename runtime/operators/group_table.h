@@ -23,6 +23,7 @@ class alignas(64) GroupTableOwner {
   void prefetch(std::span<const Record* const> records, uint64_t key_pointers) const;
 
   size_t size() const { return size_; }
+  bool is_full() const { return is_full_; }
   EntryBatch entries(size_t first, size_t most) const {
     return {entries_.data() + kFirstEntry + first * entry_size_, std::min(most, size_ - first)};
   }

@@ -158,7 +158,10 @@ struct DecimalSum {
 
   void merge(const DecimalSum& other) { add_scaled(other.total(), other.scale); }
 
-  Decimal result() const { return make_decimal(total(), static_cast<int32_t>(scale)); }
+  Decimal result() const {
+    const auto narrow = static_cast<int64_t>(low);
+    return total() == narrow ? Decimal{narrow, scale} : make_decimal(total(), static_cast<int32_t>(scale));
+  }
 
  private:
   Int128 total() const { return static_cast<Int128>(static_cast<UInt128>(high) << 64 | low); }

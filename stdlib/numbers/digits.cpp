@@ -60,6 +60,12 @@ ShortestDigits find_digits(Real value) {
 
 }  // namespace
 
+constinit const std::array<uint32_t, 10000> kFourDigits = [] {
+  std::array<uint32_t, 10000> table{};
+  for (uint32_t value = 1; value < table.size(); ++value) table[value] = table[value / 10] >> 8 | value % 10 << 24;
+  return table;
+}();
+
 ShortestDigits shortest_digits(double value) { return find_digits(value); }
 ShortestDigits shortest_digits(float value) { return find_digits(value); }
 

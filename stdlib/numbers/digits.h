@@ -28,14 +28,14 @@ constexpr uint64_t magnitude(int64_t value) {
   return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
 }
 
-// The eight digits of a value below 10^8, one to a byte, the first in the low byte. The value is split into halves
-// of four digits, then of two, then of one, with all the lanes divided by one multiplication.
+// The four digits of each value below 10^4, one to a byte, the first in the low byte. Working them out takes a chain of
+// multiplications that is slower than a load from the second-level cache.
+extern const std::array<uint32_t, 10000> kFourDigits;
+
+// Likewise, the eight digits of a value below 10^8.
 inline uint64_t spread_digits(uint64_t value) {
-  const uint64_t fours = value / 10000 | (value % 10000) << 32;
-  const uint64_t hundreds = (fours * 10486 >> 20) & 0x7F0000007F;
-  const uint64_t twos = hundreds | (fours - hundreds * 100) << 16;
-  const uint64_t tens = (twos * 103 >> 10) & 0x000F000F000F000F;
-  return tens | (twos - tens * 10) << 8;
+  const auto narrow = static_cast<uint32_t>(value);
+  return kFourDigits[narrow / 10000] | uint64_t{kFourDigits[narrow % 10000]} << 32;
 }
 
 // Writes the last `count` of the spread digits, from 1 to 8.
@@ -51,12 +51,8 @@ inline char* write_digits(char* out, uint64_t value, int count) {
 }
 
 inline char* write_two_digits(char* out, uint32_t value) {
-  static constexpr auto kPairs = [] {
-    std::array<std::array<char, 2>, 100> pairs{};
-    for (size_t i = 0; i < pairs.size(); ++i) pairs[i] = {static_cast<char>('0' + i / 10), static_cast<char>('0' + i % 10)};
-    return pairs;
-  }();
-  std::memcpy(out, &kPairs[value], 2);
+  const auto text = static_cast<uint16_t>(kFourDigits[value] >> 16 | 0x3030);
+  std::memcpy(out, &text, sizeof text);
   return out + 2;
 }
 

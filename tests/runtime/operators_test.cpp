@@ -285,9 +285,13 @@ TEST_CASE("an aggregate gives each group once") {
   for (uint32_t seed = 0; seed < 60; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
-    const uint32_t count = seed == 1 ? 120'000 : pick<uint32_t>(random, {0, 300, 3000, 20'000});
-    const std::vector<Item> items =
-        random_items(random, count, seed == 1 ? count : pick<uint32_t>(random, {3, 500, 50'000}));
+    const bool is_large = seed == 1 || seed == 2;
+    const uint32_t count = is_large ? 120'000 * seed : pick<uint32_t>(random, {0, 300, 3000, 20'000});
+    std::vector<Item> items = random_items(random, count, is_large ? count : pick<uint32_t>(random, {3, 500, 50'000}));
+    // Stretches of runs, whose keys return later, between stretches of none.
+    for (uint32_t row = 0; seed == 2 && row < count; ++row) {
+      if (row / 10'000 % 4 != 3) items[row].group = row / 4 % 40'000;
+    }
     const bool is_global = seed % 5 == 0;
     Sums::layout = {.has_group = !is_global, .hash_mask = count <= 3000 && seed % 4 == 0 ? 0xF : UINT32_MAX};
     const AggregateOptions options{sizeof(Sums::Entry), seed % 3 != 0, is_global, Sums::save,
@@ -307,9 +311,9 @@ TEST_CASE("an aggregate gives each group once") {
       };
       for (const uint64_t rank : {0, 1}) ItemSource::add(job, items, rank, add, {aggregate});
     };
-    REQUIRE(
-        box.run(start, seed == 1 ? Flags{"--memory", "2M", "--threads", "2"} : random_flags(random, count)).messages ==
-        "");
+    REQUIRE(box.run(start, is_large ? Flags{"--memory", seed == 1 ? "2M" : "600K", "--threads", "2"}
+                                    : random_flags(random, count))
+                .messages == "");
     REQUIRE(same_in_any_order(read_lines(box), expected));
   }
 }

@@ -78,12 +78,14 @@ USQL_INLINE inline bool read_plain_number(ScalarType type, const char* text, uin
   uint32_t scale = 0;
   if (!(is_real(type) ? words::read_fixed(text, size, mantissa, scale) : words::read_integer(text, size, mantissa)))
       [[unlikely]] {
-    const words::LongFixed fixed = words::read_long_fixed(text, size);
-    if (!fixed.is_valid || (fixed.has_point && !is_real(type))) return false;
-    mantissa = fixed.mantissa;
-    scale = fixed.scale;
+    const words::LongNumber number =
+        is_real(type) ? words::read_long<true>(text, size) : words::read_long<false>(text, size);
+    if (!number.is_valid) return false;
+    mantissa = number.mantissa;
+    scale = number.scale;
   }
-  return is_real(type) ? store_real(type, mantissa, scale, value) : store_integer(type, mantissa, text[0] == '-', value);
+  return is_real(type) ? store_real(type, mantissa, scale, value)
+                       : store_integer(type, mantissa, text[0] == '-', value);
 }
 
 }  // namespace usql::rt

@@ -76,23 +76,23 @@ USQL_INLINE inline bool read_fixed(const char* text, uint32_t size, int64_t& man
   return size <= 8 && size > digits.is_negative + (point != 0) && are_digits(digits.values);
 }
 
-struct LongFixed {
+struct LongNumber {
   int64_t mantissa;
   uint32_t scale;
-  bool has_point;  // Tells "12." from "12".
   bool is_valid;
 };
 
-// The same in 9 to 16 characters.
-[[gnu::noinline, gnu::pure]] inline LongFixed read_long_fixed(const char* text, uint32_t size) {
+// Either of those in 9 to 16 characters.
+template <bool kMayHavePoint>
+[[gnu::noinline, gnu::pure]] LongNumber read_long(const char* text, uint32_t size) {
   if (size - 9 >= 8) return {};
   Digits head = Digits::at(text, size - 8);
   Digits tail{load<uint64_t>(text + size - 8) ^ kZeros, 0};
-  const uint64_t head_point = head.remove_point();
-  const uint64_t tail_point = tail.remove_point();
+  const uint64_t head_point = kMayHavePoint ? head.remove_point() : 0;
+  const uint64_t tail_point = kMayHavePoint ? tail.remove_point() : 0;
   const uint64_t shift = tail_point != 0 ? 10'000'000 : 100'000'000;
   return {head.signed_value(value_of(head.values) * shift + value_of(tail.values)),
-          head_point != 0 ? 8 + places_after(head_point) : places_after(tail_point), (head_point | tail_point) != 0,
+          head_point != 0 ? 8 + places_after(head_point) : places_after(tail_point),
           are_digits(head.values) && are_digits(tail.values) && (head_point == 0 || tail_point == 0)};
 }
 
