@@ -5,7 +5,6 @@
 #include <fcntl.h>
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <deque>
 #include <unordered_map>
 
 #include "runtime/io/compression.h"
@@ -25,6 +24,7 @@ struct NamedFile {
   std::string target;
   Staged staged;
   std::string pending;
+  size_t number = 0;
   bool is_waiting = false;
 };
 
@@ -145,25 +145,48 @@ class NamedFiles final : public Destination {
 
   NamedFile* route(Worker& worker, const Slot* values) override {
     Lane& lane = lanes_[worker.index];
-    const std::string_view key = path_.key_of(values, lane.key);
-    if (const auto known = lane.known.find(key); known != lane.known.end()) return known->second;
+    path_.key_of(values, lane.key);
+    if (const auto known = lane.known.find(lane.key); known != lane.known.end()) return known->second;
     NamedFile* file = file_at(path_.build(values));
-    return lane.known[lane.keys.emplace_back(key)] = file;
+    return lane.known[lane.key] = file;
   }
 
   NamedFile* file_at(const std::string& target) override {
     const std::lock_guard lock(mutex_);
     NamedFile& file = files_[target];
-    if (file.target.empty()) file = {target, stage(job_, location_, target), header_};
+    if (file.target.empty()) file = {target, stage(job_, location_, target), header_, files_.size() - 1};
     return &file;
+  }
+
+  // Brings each file's rows together, by a counting sort, so that little is left to do in turn.
+  void prepare(Worker& worker, Piece& piece) override {
+    constexpr size_t kFewSegments = 64;
+    if (piece.segments.size() <= kFewSegments) return;
+    Lane& lane = lanes_[worker.index];
+    std::vector<Piece::Segment> gathered;
+    for (size_t index = 0; index < piece.segments.size(); ++index) {
+      NamedFile* file = piece.segments[index].file;
+      if (file->number >= lane.places.size()) lane.places.resize(file->number + 1);
+      if (lane.places[file->number] == 0 && !piece.segment(index).empty()) gathered.push_back({0, file});
+      lane.places[file->number] += piece.segment(index).size();
+    }
+    for (size_t begin = 0; Piece::Segment & segment : gathered)
+      begin += std::exchange(lane.places[segment.file->number], segment.begin = begin);
+    char* out = lane.bytes.reserve(piece.bytes.capacity());
+    for (size_t index = 0; index < piece.segments.size(); ++index) {
+      size_t& place = lane.places[piece.segments[index].file->number];
+      place += piece.segment(index).copy(out + place, piece.size);
+    }
+    for (const Piece::Segment& segment : gathered) lane.places[segment.file->number] = 0;
+    std::swap(piece.bytes, lane.bytes);
+    piece.segments.assign(gathered.begin(), gathered.end());
   }
 
   void write(const Piece& piece) override {
     for (size_t index = 0; index < piece.segments.size(); ++index) {
-      const auto [begin, file] = piece.segments[index];
-      const size_t end = index + 1 < piece.segments.size() ? piece.segments[index + 1].begin : piece.size;
+      NamedFile* file = piece.segments[index].file;
       const size_t capacity = file->pending.capacity();
-      file->pending += piece.view().substr(begin, end - begin);
+      file->pending += piece.segment(index);
       pending_total_ += file->pending.capacity() - capacity;
       if (!std::exchange(file->is_waiting, true)) waiting_.push_back(file);
       if (file->pending.size() >= kLargestPending) flush(*file);
@@ -182,9 +205,10 @@ class NamedFiles final : public Destination {
 
  private:
   struct alignas(64) Lane {
-    Buffer<> key;
-    std::deque<std::string> keys;
-    boost::unordered_flat_map<std::string_view, NamedFile*> known;
+    OutputPath::Key key;
+    Buffer<> bytes;
+    std::vector<size_t> places;  // By a file's number; all zero between pieces.
+    boost::unordered_flat_map<OutputPath::Key, NamedFile*> known;
   };
 
   void flush(NamedFile& file) {

@@ -28,6 +28,10 @@ struct Piece {
   bool comes_encoded = false;
 
   std::string_view view() const { return {bytes.data(), size}; }
+  std::string_view segment(size_t index) const {
+    const size_t end = index + 1 < segments.size() ? segments[index + 1].begin : size;
+    return {bytes.data() + segments[index].begin, end - segments[index].begin};
+  }
 };
 
 class Destination {

@@ -81,20 +81,21 @@ std::string OutputPath::build(const Slot* values) const {
   return path;
 }
 
-std::string_view OutputPath::key_of(const Slot* values, Buffer<>& room) const {
-  size_t size = 0;
+void OutputPath::key_of(const Slot* values, Key& key) const {
+  key.words.clear();
   for (const Use& use : uses_) {
     const Slot& value = values[use.index];
-    // No path has this key.
-    if (is_null(use.column, value)) return {};
-    const bool is_string = use.column.type == ScalarType::kString;
-    const String text = is_string ? load<String>(&value) : ""_s;
-    char* out = room.reserve(size + sizeof(uint64_t) + text.size, size) + size;
-    store(out, is_string ? text.size : number_of(use, value));
-    copy_padded(out + sizeof(uint64_t), text.data, text.size);
-    size += sizeof(uint64_t) + text.size;
+    // No path has the empty key.
+    if (is_null(use.column, value)) return key.words.clear();
+    if (use.column.type != ScalarType::kString) {
+      key.words.push_back(number_of(use, value));
+      continue;
+    }
+    const auto text = load<String>(&value);
+    key.words.push_back(text.size);
+    for (size_t at = 0; at < text.size; at += 8)
+      key.words.push_back(load<uint64_t>(text.data + at) << 8 * (8 - std::min<size_t>(text.size - at, 8)));
   }
-  return {room.data(), size};
 }
 
 }  // namespace usql::rt

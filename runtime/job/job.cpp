@@ -119,6 +119,8 @@ void Job::run() {
     if (role_ != nullptr) return role_->run(*this);
     start();
     run_graph();
+    // Freeing pages takes a tenth as long as a sort does, and at exit one thread would do it all.
+    run_tasks(memory_.stretch_count(), [this](Worker&, uint64_t stretch) { memory_.discard(stretch); });
     publish();
   } catch (...) {
     rethrow_at(first.site);

@@ -20,7 +20,12 @@ constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kMappingSize = size_t{64} << 20;
 // A worker takes and returns this many chunks at a time: a huge page's worth, so that only one worker faults it in.
 constexpr size_t kChunksPerRefill = kHugePage / Memory::kChunkSize;
+constexpr size_t kStretchSize = kMappingSize / 8;
 constexpr int kMostPartitionBits = 8;
+
+char* first_huge_page(void* mapping) {
+  return static_cast<char*>(mapping) + (-reinterpret_cast<uintptr_t>(mapping) & (kHugePage - 1));
+}
 
 [[noreturn]] void fail_to_spill(const std::string& folder) {
   const char* cause = std::strerror(errno);
@@ -105,7 +110,7 @@ void Memory::refill(Lane& lane) {
   if (fresh_ == fresh_end_) {
     void* mapping = mmap(nullptr, kMappingSize + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();
-    fresh_ = static_cast<char*>(mapping) + (-reinterpret_cast<uintptr_t>(mapping) & (kHugePage - 1));
+    fresh_ = first_huge_page(mapping);
     fresh_end_ = fresh_ + kMappingSize;
     mappings_.push_back(mapping);
   }
@@ -141,6 +146,15 @@ void Memory::release(size_t worker, char* chunk, size_t size) {
   const std::lock_guard lock(mutex_);
   free_.insert(free_.end(), own.begin(), kept);
   own.erase(own.begin(), kept);
+}
+
+size_t Memory::stretch_count() const {
+  return (mappings_.size() * kMappingSize - static_cast<size_t>(fresh_end_ - fresh_)) / kStretchSize;
+}
+
+void Memory::discard(size_t stretch) const {
+  const size_t offset = stretch * kStretchSize;
+  madvise(first_huge_page(mappings_[offset / kMappingSize]) + offset % kMappingSize, kStretchSize, MADV_DONTNEED);
 }
 
 bool Memory::try_pin(uint64_t size) {

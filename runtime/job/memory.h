@@ -68,6 +68,10 @@ class Memory {
   char* allocate(size_t worker, size_t size);
   void release(size_t worker, char* chunk, size_t size);
 
+  // Once no chunk is in use, these give the pages back, but for those of a last, short stretch.
+  size_t stretch_count() const;
+  void discard(size_t stretch) const;
+
   // Pinned bytes cannot be spilled, so they may take only half of the storage.
   bool try_pin(uint64_t size);
   void unpin(uint64_t size) { pinned_ -= size; }
