@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "codegen/operators/folds.h"
+#include "codegen/operators/row_tests.h"
 #include "codegen/operators/stage.h"
+#include "runtime/abi/formats.h"
 
 namespace usql::codegen {
 namespace {
@@ -34,8 +36,31 @@ class AggregateStage : public Stage {
     const ir::Value table = frame.local(table_);
     row.get(inputs_);
     sample_keys(frame, 0, row.get(aggregate_.keys));
-    fold_row(frame, table, hash_of(b, row.get(aggregate_.keys)), row, table + offsetof(rt::GroupTable, overflow),
-             b.load(table, USQL_FIELD(rt::GroupTable, bypass)).differs(0));
+    const ir::Value bypass = b.load(table, USQL_FIELD(rt::GroupTable, bypass)).differs(0);
+    const auto fold = [&](const std::function<void(ir::Value entry)>& found) {
+      find_or_miss(frame, table, hash_of(b, row.get(aggregate_.keys)), row, table + offsetof(rt::GroupTable, overflow),
+                   bypass, found);
+    };
+    if (!takes_key_codes()) return fold([&](ir::Value entry) { add_row(frame, table, entry, row); });
+
+    // Entries keep their offsets for as long as the table is not bypassed.
+    const ir::Variable offset = b.variable(b.i64(0).to(ir::Type::kI32));
+    const ir::Variable note = b.variable(b.stack(sizeof(uint32_t)));
+    const ir::Value codes = b.load(frame.worker, USQL_FIELD(rt::WorkerState, key_codes));
+    b.if_(codes.differs(0) & !bypass, [&] {
+      const ir::Value index = b.load(frame.worker, USQL_FIELD(rt::WorkerState, row)).to(ir::Type::kI64);
+      const ir::Value code = selected_row(codes + offsetof(rt::KeyCodes, codes), index);
+      note.set(b.load(codes, USQL_FIELD(rt::KeyCodes, entries)) + code * sizeof(uint32_t));
+      offset.set(b.load(ir::Type::kI32, note.get()));
+    });
+    const auto entries = [&] { return b.load(table, USQL_FIELD(rt::GroupTable, entries)); };
+    b.if_(offset.get().equals(0), [&] {
+      fold([&](ir::Value entry) {
+        offset.set((entry - entries()).to(ir::Type::kI32));
+        b.store(note.get(), offset.get());
+      });
+    });
+    b.if_(offset.get().differs(0), [&] { add_row(frame, table, entries() + offset.get(), row); });
   }
 
   void produce(Frame& frame, ir::Value batch) override {
@@ -69,6 +94,12 @@ class AggregateStage : public Stage {
     const size_t offset = (entry_size_ + alignment - 1) / alignment * alignment;
     entry_size_ = offset + size;
     return offset;
+  }
+
+  bool takes_key_codes() const {
+    const plan::Node* source = node_.inputs[0];
+    while (source->as<plan::Filter>() || source->as<plan::Project>()) source = source->inputs[0];
+    return graph_.aggregate_keyed_by(*source) == &node_;
   }
 
   bool is_mergeable() const { return std::ranges::all_of(folds_, &FoldState::is_mergeable); }
@@ -131,15 +162,18 @@ class AggregateStage : public Stage {
     return entry.get();
   }
 
-  void fold_row(Frame& frame, ir::Value table, ir::Value hash, const Row& row, ir::Value misses,
-                ir::Value bypass) const {
+  void add_row(Frame& frame, ir::Value table, ir::Value entry, const Row& row) const {
+    for (size_t i = 0; i < folds_.size(); ++i)
+      folds_[i].add(frame, entry + state_offsets_[i], row, storage(frame.b, table));
+  }
+
+  void find_or_miss(Frame& frame, ir::Value table, ir::Value hash, const Row& row, ir::Value misses, ir::Value bypass,
+                    const std::function<void(ir::Value entry)>& found) const {
     ir::Builder& b = frame.b;
     b.block([&](ir::Label done) {
       b.block([&](ir::Label overflow) {
         b.jump_if(bypass, overflow);
-        const ir::Value entry = find_or_insert(b, table, hash, row.get(aggregate_.keys), overflow);
-        for (size_t i = 0; i < folds_.size(); ++i)
-          folds_[i].add(frame, entry + state_offsets_[i], row, storage(b, table));
+        found(find_or_insert(b, table, hash, row.get(aggregate_.keys), overflow));
         b.jump(done);
       });
       write_record(b, misses, hash, payload_piece(frame, row.get(inputs_)));
@@ -183,8 +217,8 @@ class AggregateStage : public Stage {
     for_each_record(frame, batch, [&](ir::Value record) {
       Row row;
       read_payload(frame, payload_of_record(record), inputs_, row);
-      fold_row(frame, table, frame.b.load(record, USQL_FIELD(rt::Record, hash)), row, frame.b.parameter(3),
-               frame.b.boolean(false));
+      find_or_miss(frame, table, frame.b.load(record, USQL_FIELD(rt::Record, hash)), row, frame.b.parameter(3),
+                   frame.b.boolean(false), [&](ir::Value entry) { add_row(frame, table, entry, row); });
     });
   }
 

@@ -9,13 +9,14 @@ namespace {
 
 // An array of rt::Field. Without `names`, the columns have their own.
 ir::Symbol field_table(Unit& unit, const plan::Columns& fields, const plan::Columns& used, const std::string* names,
-                       const std::set<ColumnId>& tested = {}) {
+                       const std::set<ColumnId>& tested = {}, const plan::Columns& keys = {}) {
   ir::Data table;
   for (size_t i = 0; i < fields.size(); ++i) {
     const plan::Column& column = unit.plan.columns[fields[i]];
     const bool is_given = std::ranges::count(used, fields[i]) != 0;
-    const size_t offset =
-        table.append(rt::Field{.is_used = is_given || tested.contains(fields[i]), .is_only_tested = !is_given});
+    const size_t offset = table.append(rt::Field{.is_used = is_given || tested.contains(fields[i]),
+                                                 .is_only_tested = !is_given,
+                                                 .is_key = std::ranges::count(keys, fields[i]) != 0});
     table.pointers[offset + offsetof(rt::Field, name)] = unit.module.text(names ? names[i] : column.name);
     table.pointers[offset + offsetof(rt::Field, type)] = unit.type_info(column.type);
   }
@@ -65,8 +66,10 @@ class ColumnScanStage : public Stage {
     b.store(request, USQL_FIELD(rt::ScanRequest, field_count), scan_.fields.size());
     std::set<ColumnId> tested;
     for (const ExprPtr& test : scan_.tests) collect_columns(*test, tested);
+    const plan::Node* aggregate = graph_.aggregate_keyed_by(node_);
     b.store(request, USQL_FIELD(rt::ScanRequest, fields),
-            field_table(unit(), scan_.fields, node_.columns, nullptr, tested));
+            field_table(unit(), scan_.fields, node_.columns, nullptr, tested,
+                        aggregate ? aggregate->as<plan::Aggregate>()->keys : plan::Columns()));
     describe_tests(frame, scan_, request);
     b.store(request, USQL_FIELD(rt::ScanRequest, reduction), reduction());
     if (!scan_.comparisons.empty()) if_enabled(frame, scan_.enabled, [&] { describe_comparisons(frame, request); });

@@ -1,5 +1,7 @@
 #include "codegen/operators/stage.h"
 
+#include <algorithm>
+
 #include "codegen/operators/description.h"
 #include "codegen/operators/records.h"
 #include "frontend/plan/explain.h"
@@ -46,6 +48,19 @@ std::vector<TypeRef> Stage::types_of(const plan::Columns& columns) const {
   std::vector<TypeRef> types;
   for (ColumnId column : columns) types.push_back(type_of(column));
   return types;
+}
+
+const plan::Node* Graph::aggregate_keyed_by(const plan::Node& scan) {
+  const plan::Scan* source = scan.as<plan::Scan>();
+  if (source == nullptr || source->extractor == nullptr) return nullptr;
+  const plan::Node* node = &scan;
+  do {
+    if (consumers(*node).size() != 1) return nullptr;
+    node = consumers(*node)[0].consumer;
+  } while (node->as<plan::Filter>() || node->as<plan::Project>());
+  const plan::Aggregate* aggregate = node->as<plan::Aggregate>();
+  const auto is_field = [source](ColumnId key) { return std::ranges::count(source->fields, key) != 0; };
+  return aggregate && !aggregate->keys.empty() && std::ranges::all_of(aggregate->keys, is_field) ? node : nullptr;
 }
 
 Graph::Graph(Unit& unit, const std::vector<plan::Node*>& live)

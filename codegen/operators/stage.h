@@ -56,6 +56,8 @@ class Graph {
   void begin_loop(Frame& frame, const plan::Node& node, ir::Value count);
   uint64_t row_counts_offset() const { return row_counts_; }
   const std::vector<plan::Edge>& consumers(const plan::Node& node) { return consumers_[&node]; }
+  // The aggregate that takes all rows of a scan of columns, by keys that are fields of it; else null.
+  const plan::Node* aggregate_keyed_by(const plan::Node& scan);
   Stage& stage(const plan::Node& node) { return *stages_.at(&node); }
   Unit& unit() { return unit_; }
 

@@ -16,6 +16,7 @@ struct Field {
   const TypeInfo* type;         // Any column type, SQL.ARRAY and SQL.MAP included.
   uint64_t is_used;             // 0 where the script never reads it. Always 1 in an output.
   uint64_t is_only_tested = 0;  // 1 where only RowTests read it.
+  uint64_t is_key = 0;          // 1 for the keys of an aggregate that takes KeyCodes from this scan.
 };
 
 enum class Relation : uint32_t { kLess, kGreater, kLessEqual, kGreaterEqual, kEqual };
@@ -100,6 +101,12 @@ struct USQL_TYPE("Microsoft.Analytics.Interfaces.IOutputter") Outputter {
 
 // A ColumnBuffer is emptied once it has so many rows, or its values point to so many bytes.
 inline constexpr uint64_t kBatchRows = 1024;
+
+// Rows with one code have equal keys. For each code, the aggregate notes where its group is.
+struct KeyCodes {
+  uint32_t* entries;  // An offset from GroupTable::entries; the scan sets it to 0 when the code's meaning changes.
+  uint16_t codes[kBatchRows];
+};
 inline constexpr uint64_t kBatchBytes = uint64_t{256} << 10;
 
 extern "C" {

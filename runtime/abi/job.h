@@ -33,6 +33,8 @@ struct WorkerState {
   // Tasks are numbered in input order across the whole job. Generated code counts rows from `sequence`, which is
   // the task's number shifted left by 32, to break ties in a sort.
   uint64_t sequence = 0;
+  // Of the batch that a scan of columns is giving, if it has any.
+  const struct KeyCodes* key_codes = nullptr;
 };
 
 // `batch` points to the batch type of the stage that calls it.

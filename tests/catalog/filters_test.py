@@ -1,4 +1,4 @@
-"""Random filters and joins over tables give DuckDB's answers, wherever the plan moves their conditions.
+"""Random filters, joins and groups over tables give DuckDB's answers, wherever the plan moves their conditions.
 
 The tables have several row groups, nulls, and columns with and without dictionaries. SEEDS=FIRST:END in the
 environment picks other queries.
@@ -15,7 +15,7 @@ SIZES = {"F": 300_000, "D": 20_000, "S": 40}
 COLUMNS = """id long, few int?, many long?, price decimal, day DateTime, tag string, name string"""
 ROWS = """SELECT i AS id, CASE WHEN hash(i, 1) % 9 > 0 THEN hash(i, 2) % 50 END AS few,
     CASE WHEN hash(i, 3) % 20 > 0 THEN hash(i, 4) % 40000 END::BIGINT - 100 AS many,
-    (hash(i, 5) % 9000 / 100)::DECIMAL(9, 2) AS price, DATE '2020-01-01' + (i // 500 + hash(i, 6) % 9)::INT AS day,
+    (hash(i, 5) % 600 / 10)::DECIMAL(9, 2) AS price, DATE '2020-01-01' + (i // 500 + hash(i, 6) % 9)::INT AS day,
     'tag' || hash(i, 7) % 12 AS tag, 'n' || hash(i, 8) % 900000 AS name FROM range(?) t(i)"""
 
 
@@ -41,7 +41,7 @@ def condition(rng, sides, depth=2):
 def query(rng):
     usql = sql = "F AS f"
     sides = ["f"]
-    for table in rng.sample(["D", "S"], rng.randrange(3)):
+    for table in rng.sample(["D", "S"], rng.choice([0, 0, 1, 2])):
         side = table.lower()
         left, right = f"{rng.choice(sides)}.{rng.choice(['few', 'many', 'id'])}", f"{side}.{rng.choice(['many', 'id'])}"
         kind = rng.choice(["INNER JOIN"] * 3 + ["LEFT OUTER JOIN", "RIGHT OUTER JOIN", "SEMIJOIN", "ANTISEMIJOIN"])
@@ -54,7 +54,9 @@ def query(rng):
         sides += [side] if "SEMI" not in kind and "ANTI" not in kind else []
     test = condition(rng, sides)
     folds = f"COUNT(*) AS n, SUM(f.id) AS ids, SUM({sides[-1]}.many) AS many, MAX({rng.choice(sides)}.name) AS name"
-    return f"SELECT {folds} FROM {usql} WHERE {test[0]}", f"SELECT {folds} FROM {sql} WHERE {test[1]}"
+    keys = ", ".join(rng.sample(["f.tag", "f.few", "f.price"], rng.randrange(3)))
+    head, tail = (f"SELECT {keys}, {folds}", f" GROUP BY {keys}") if keys else (f"SELECT {folds}", "")
+    return f"{head} FROM {usql} WHERE {test[0]}{tail}", f"{head} FROM {sql} WHERE {test[1]}{tail}"
 
 
 class Filters(support.CatalogTest):
@@ -73,8 +75,9 @@ class Filters(support.CatalogTest):
             self.run_script("".join(f'@r = {usql}; OUTPUT @r TO "/{index}.csv" USING Outputters.Csv(quoting : false);\n'
                                     for index, (usql, _) in enumerate(queries)), "--threads", seed % 3 + 1)
             for index, (usql, sql) in enumerate(queries):
-                expected = ",".join("" if value is None else str(value) for value in oracle.execute(sql).fetchone())
-                self.assertEqual(self.lines(f"{index}.csv"), [expected], f"seed {seed}: {usql}")
+                expected = [",".join("" if value is None else str(value) for value in row)
+                            for row in oracle.execute(sql).fetchall()]
+                self.assertTrue(sorted(self.lines(f"{index}.csv")) == sorted(expected), f"seed {seed}: {usql}")
 
 
 support.main()

@@ -32,6 +32,7 @@ class LeafReader {
   const uint32_t* held_indexes() const {
     return encoding_ == PageEncoding::kDictionary ? index_scratch_.data() : nullptr;
   }
+  size_t dictionary_count() const { return dictionary_count_; }
   std::span<char> dictionary() const { return {dictionary_.data(), dictionary_count_ * leaf_->type->size}; }
 
   // Passes unread over the whole pages within the next `rows` rows of a leaf in no list. Returns the rows passed.

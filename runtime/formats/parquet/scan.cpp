@@ -1,6 +1,7 @@
 #include "runtime/formats/parquet/scan.h"
 
 #include "runtime/abi/records.h"
+#include "runtime/formats/parquet/key_coder.h"
 #include "runtime/formats/parquet/parquet.h"
 #include "runtime/formats/parquet/sieve.h"
 #include "runtime/job/job.h"
@@ -46,7 +47,8 @@ struct Scan::Share {
 
 class Scan::SliceReader final : public RowOrigins {
  public:
-  explicit SliceReader(const Scan& scan) : fields_(scan.fields_), reader_(fields_), sieve_(fields_, scan.tests_) {}
+  explicit SliceReader(const Scan& scan)
+      : fields_(scan.fields_), reader_(fields_), sieve_(fields_, scan.tests_), coder_(fields_) {}
 
   // The share of a group's first rows that pass the tests.
   double sample(Worker& worker, const Share& share) {
@@ -64,6 +66,7 @@ class Scan::SliceReader final : public RowOrigins {
     for (reader_.skip_to(begin); reader_.position() != end;) {
       const std::span<const uint16_t> rows = naming(*share.file, [&] {
         const std::span<const uint16_t> passed = next_batch(worker, end);
+        if (!passed.empty()) worker.key_codes = coder_.code(reader_, batch_rows_);
         for (size_t field = 0; field < fields_.size() && !passed.empty(); ++field) {
           if (fields_[field].is_only_tested == 0) reader_.fetch(field, passed);
         }
@@ -71,6 +74,7 @@ class Scan::SliceReader final : public RowOrigins {
       });
       const ColumnBatch batch{reader_.columns(), rows.size(), share.file->values.data(), rows.data()};
       if (!rows.empty()) pipeline.run(worker, &batch, this);
+      worker.key_codes = nullptr;
     }
   }
 
@@ -86,6 +90,7 @@ class Scan::SliceReader final : public RowOrigins {
     if (std::exchange(share_, &share) == &share) return;
     reader_.start(*input_, *share.layout, *share.group);
     sieve_.start_group();
+    coder_.start_group();
   }
 
   std::span<const uint16_t> next_batch(Worker& worker, uint64_t end) {
@@ -96,6 +101,7 @@ class Scan::SliceReader final : public RowOrigins {
   std::span<const Field> fields_;
   GroupReader reader_;
   Sieve sieve_;
+  KeyCoder coder_;
   const Share* share_ = nullptr;
   std::unique_ptr<Input> input_;
   size_t batch_rows_ = 0;

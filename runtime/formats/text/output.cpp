@@ -107,7 +107,7 @@ class alignas(64) TextWriter {
     NamedFile* file = output_.destination().route(worker_, values);
     if (file == file_) return;
     file_ = file;
-    piece_.segments.push_back({used(), file});
+    piece_.segments.emplace_back(used(), file);
   }
 
   char* make_room(size_t size) {
