@@ -87,9 +87,10 @@ class StageRun {
       return state;
     const bool is_fed = any_feeder(step.large(), &State::gives_rows);
     state.streams = is_fed && small.can_be_copied;
-    // A copy's filters pay even if no row can stream through it.
-    state.copies_small_side =
-        state.streams || (small.fills_filters && (is_fed || any_feeder(step.large(), &State::follows_source)));
+    // A much smaller copy pays by its filters, even if no row can stream through it.
+    const bool is_cheap = bytes_of(step.small()) <= std::max<uint64_t>(affordable / 8, job_.options().morsel_size);
+    state.copies_small_side = state.streams || (small.fills_filters && is_cheap &&
+                                                (is_fed || any_feeder(step.large(), &State::follows_source)));
     return state;
   }
 
