@@ -14,8 +14,8 @@
 namespace usql::rt {
 namespace {
 
-// The gap is this fraction of the rows so far. Shares come out within about two points.
-constexpr uint64_t kRowsPerGap = 512;
+// The gap is this fraction of the rows so far. Shares come out within about three points.
+constexpr uint64_t kRowsPerGap = 192;
 // Fewer samples than this are chance, unless every row was sampled.
 constexpr uint64_t kLeastSamples = 4;
 constexpr size_t kLongestPart = 120;
