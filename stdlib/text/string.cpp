@@ -84,9 +84,7 @@ void append_format(Arena& arena, Memo memo, TextBuilder& out, const FormatProvid
     if (static_cast<size_t>(item.index) >= args.size)
       throw_format(format.view(), "a format for " + std::to_string(args.size) + " arguments");
     const auto [type, value] = args.data[item.index];
-    const String text = type == nullptr
-                            ? ""_s
-                            : type->ops->format(arena, *type, value, item.format.view(), provider);
+    const String text = type == nullptr ? ""_s : type->ops->format(arena, *type, value, item.format.view(), provider);
     if (item.width > 0) out.repeat(' ', item.width - utf16_length(text));
     out.append(text);
     if (item.width < 0) out.repeat(' ', -item.width - utf16_length(text));

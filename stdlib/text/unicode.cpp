@@ -134,7 +134,9 @@ class PairCases {
     }
   }
 
-  uint16_t of(const char* bytes) const { return pairs_[static_cast<size_t>((bytes[0] & 0x1F) << 6 | (bytes[1] & 0x3F))]; }
+  uint16_t of(const char* bytes) const {
+    return pairs_[static_cast<size_t>((bytes[0] & 0x1F) << 6 | (bytes[1] & 0x3F))];
+  }
 
  private:
   std::array<uint16_t, 0x800> pairs_{};
@@ -156,8 +158,8 @@ bool change_in_place(String text, char* changed, Case to, bool invariant) {
       store(changed + offset + at, pair);
     }
     // No other character of three bytes has a case.
-    uint32_t leads =
-        block::equal(data, '\xE1') | block::equal(data, '\xE2') | block::equal(data, '\xEA') | block::equal(data, '\xEF');
+    uint32_t leads = block::equal(data, '\xE1') | block::equal(data, '\xE2') | block::equal(data, '\xEA') |
+                     block::equal(data, '\xEF');
     for (leads &= within; leads != 0; leads &= leads - 1) {
       const size_t at = offset + static_cast<size_t>(std::countr_zero(leads));
       size_t end = at;

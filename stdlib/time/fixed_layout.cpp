@@ -57,7 +57,9 @@ bool FixedLayout::add(Piece piece, uint32_t rivals) {
 
 char* FixedLayout::write(char* out, int64_t ticks) const noexcept {
   std::memcpy(out, literals_, kMostBytes);
-  const auto write_pair = [&](Piece piece, int32_t value) { write_two_digits(out + offsets_[piece], static_cast<uint32_t>(value)); };
+  const auto write_pair = [&](Piece piece, int32_t value) {
+    write_two_digits(out + offsets_[piece], static_cast<uint32_t>(value));
+  };
   const CivilDate date = civil_from_ticks(ticks);
   write_pair(kCentury, date.year / 100);
   write_pair(kYear, date.year % 100);

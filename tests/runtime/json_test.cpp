@@ -25,10 +25,36 @@ std::string describe(Document& document, std::string_view text) {
 TEST_CASE("values of one shape parse as they do alone") {
   const char* const shapes[] = {R"({"a":%,"b":%})", R"({ "é" : [%, %, {}], "{" : {"c": %}, "": [] , } )", "[%,[%]]",
                                 R"({"a\n":%})", R"({"a name of more than thirty-two bytes in all":%})"};
-  const char* const plain[] = {"0", "-12", "3.50", "null", "true", "false", R"("")", R"("x,]}")", R"("żółć")",
-                               R"("a text of more than thirty-two bytes in all")", "123456789012345678901"};
-  const char* const odd[] = {"01", "-", "1.", "1e3", "-0", "2.5E-1", "nul", "truex", R"("a\"b")", "\"\xC3\"", "\"\t\"",
-                             "'a'", "{}", "[1]", "", " 1", "NaN", "\"", "1234567890123456789012345678901234.5"};
+  const char* const plain[] = {"0",
+                               "-12",
+                               "3.50",
+                               "null",
+                               "true",
+                               "false",
+                               R"("")",
+                               R"("x,]}")",
+                               R"("żółć")",
+                               R"("a text of more than thirty-two bytes in all")",
+                               "123456789012345678901"};
+  const char* const odd[] = {"01",
+                             "-",
+                             "1.",
+                             "1e3",
+                             "-0",
+                             "2.5E-1",
+                             "nul",
+                             "truex",
+                             R"("a\"b")",
+                             "\"\xC3\"",
+                             "\"\t\"",
+                             "'a'",
+                             "{}",
+                             "[1]",
+                             "",
+                             " 1",
+                             "NaN",
+                             "\"",
+                             "1234567890123456789012345678901234.5"};
   std::mt19937 random(4);
   Arena arena;
   Document kept;

@@ -57,7 +57,8 @@ TEST_CASE("DateTime.Parse reads en-US's forms") {
 // A leading "%K" writes and reads nothing here, but leaves no field at a fixed position.
 TEST_CASE_FIXTURE(Fixture, "fields at fixed positions are written and read as any others") {
   std::mt19937_64 random(9);
-  const char* const pieces[] = {"yyyy", "yy", "MM", "MMM", "M", "dd", "ddd", "HH", "hh", "mm", "ss", "tt", ".FFF", " ", "/", "'é, '"};
+  const char* const pieces[] = {"yyyy", "yy", "MM", "MMM", "M",    "dd", "ddd", "HH",
+                                "hh",   "mm", "ss", "tt",  ".FFF", " ",  "/",   "'é, '"};
   int wrong = 0;
   int read = 0;
   for (int round = 0; round < 20000; ++round) {

@@ -162,9 +162,9 @@ struct Document::Parser {
     error_code error;
     const size_t consumed = reader.write_some(false, text.data(), text.size(), error);
     if (!error) {
-skeleton.offer(text.substr(0, consumed), std::span(builder.nodes).subspan(before));
-return {Outcome::kParsed, consumed, {}};
-}
+      skeleton.offer(text.substr(0, consumed), std::span(builder.nodes).subspan(before));
+      return {Outcome::kParsed, consumed, {}};
+    }
     builder.nodes.resize(before);
     if (error == boost::json::error::incomplete) return {Outcome::kCutShort, text.size(), {}};
     const bool is_bytes = consumed < text.size() && text[consumed] < 0;

@@ -60,7 +60,8 @@ size_t Skeleton::match(std::string_view text, std::vector<Node>& nodes) {
   size_t next = 0;
   for (const Gap& gap : gaps_) {
     if (at + gap.size > text.size() || !equal_bytes(text.data() + at, text_.data() + gap.offset, gap.size)) break;
-    for (; next < gap.end_node; ++next) nodes.emplace_back(nodes_[next]).name_data = text.data() + at + name_offsets_[next];
+    for (; next < gap.end_node; ++next)
+      nodes.emplace_back(nodes_[next]).name_data = text.data() + at + name_offsets_[next];
     at += gap.size;
     if (&gap == &gaps_.back()) {
       misses_ = 0;
@@ -86,8 +87,8 @@ bool Skeleton::learn(std::string_view text, std::span<const Node> nodes) {
   size_t begin = 0;
   size_t at = 0;
   const auto end_gap = [&] {
-    gaps_.push_back({static_cast<uint32_t>(begin), static_cast<uint32_t>(at - begin),
-                     static_cast<uint32_t>(name_offsets_.size())});
+    gaps_.push_back(
+        {static_cast<uint32_t>(begin), static_cast<uint32_t>(at - begin), static_cast<uint32_t>(name_offsets_.size())});
   };
   for (Node node : nodes) {
     size_t name = begin;

@@ -94,7 +94,9 @@ bool convert_date_time(String text, DateTime& value) {
 }  // namespace
 
 bool convert_text(ScalarType type, String text, bool char_as_string, Arena& arena, void* value) {
-  if ((is_integer(type) || is_real(type)) && text.size - 1 < 16 && read_plain_number(type, text.data, static_cast<uint32_t>(text.size), value)) return true;
+  if ((is_integer(type) || is_real(type)) && text.size - 1 < 16 &&
+      read_plain_number(type, text.data, static_cast<uint32_t>(text.size), value))
+    return true;
   const std::string_view trimmed = ascii::trim(text.view());
   switch (type) {
     case ScalarType::kString: store(value, text); return true;
