@@ -1,14 +1,16 @@
 // usql::Row, to and from Slots.
 #include "codegen/cxx/marshal_operators.h"
+#include "stdlib/core/scalar_names.h"
 
 namespace usql {
 namespace marshal {
 namespace {
 
 constexpr size_t kAlternatives = std::variant_size_v<Row::Value>;
-constexpr const char* kTypeNames[kAlternatives] = {"null",    "bool", "byte",     "sbyte", "short",  "ushort",
-                                                   "int",     "uint", "long",     "ulong", "float",  "double",
-                                                   "decimal", "char", "DateTime", "Guid",  "string", "byte[]"};
+
+std::string name_of(size_t alternative) {
+  return std::string(alternative == 0 ? "null" : kScalarNames[alternative - 1].written);
+}
 
 template <size_t kIndex = 1>
 Row::Value read_value(const Slot& slot, const Row::Column& column) {
@@ -34,8 +36,8 @@ void write_row(Slot* slots, RowSchema schema, const Row& row, const Result& resu
     const Row::Column& column = schema.columns[i];
     const Row::Value& value = row.columns().data() == schema.columns ? row[i] : row[column.name];
     if (value.index() != column.type && (value.index() != 0 || column.nullable == 0)) {
-      throw std::invalid_argument(std::string(result.function) + " gave " + kTypeNames[value.index()] +
-                                  " for column '" + column.name + "', which is " + kTypeNames[column.type]);
+      throw std::invalid_argument(std::string(result.function) + " gave " + name_of(value.index()) + " for column '" +
+                                  column.name + "', which is " + name_of(column.type));
     }
     slots[i] = {};
     std::visit(

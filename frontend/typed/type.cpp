@@ -6,6 +6,8 @@
 #include <memory>
 #include <tuple>
 
+#include "stdlib/core/scalar_names.h"
+
 namespace usql {
 namespace {
 
@@ -16,23 +18,27 @@ struct Builtin {
   uint32_t size;
 };
 
+constexpr Builtin keyword(Type::Kind kind, uint32_t size) {
+  return {kind, kScalarNames[kind].full, kScalarNames[kind].written, size};
+}
+
 constexpr Builtin kBuiltins[] = {
-    {Type::kBool, "System.Boolean", "bool", 1},
-    {Type::kByte, "System.Byte", "byte", 1},
-    {Type::kSByte, "System.SByte", "sbyte", 1},
-    {Type::kShort, "System.Int16", "short", 2},
-    {Type::kUShort, "System.UInt16", "ushort", 2},
-    {Type::kInt, "System.Int32", "int", 4},
-    {Type::kUInt, "System.UInt32", "uint", 4},
-    {Type::kLong, "System.Int64", "long", 8},
-    {Type::kULong, "System.UInt64", "ulong", 8},
-    {Type::kFloat, "System.Single", "float", 4},
-    {Type::kDouble, "System.Double", "double", 8},
-    {Type::kDecimal, "System.Decimal", "decimal", 16},
-    {Type::kChar, "System.Char", "char", 2},
+    keyword(Type::kBool, 1),
+    keyword(Type::kByte, 1),
+    keyword(Type::kSByte, 1),
+    keyword(Type::kShort, 2),
+    keyword(Type::kUShort, 2),
+    keyword(Type::kInt, 4),
+    keyword(Type::kUInt, 4),
+    keyword(Type::kLong, 8),
+    keyword(Type::kULong, 8),
+    keyword(Type::kFloat, 4),
+    keyword(Type::kDouble, 8),
+    keyword(Type::kDecimal, 16),
+    keyword(Type::kChar, 2),
     {Type::kDateTime, "System.DateTime", "", 8},
     {Type::kGuid, "System.Guid", "", 16},
-    {Type::kString, "System.String", "string", 16},
+    keyword(Type::kString, 16),
     {Type::kObject, "System.Object", "object", 16},
     {Type::kNullable, "System.Nullable", "", 0},
     {Type::kArray, "[]", "", 16},

@@ -4,6 +4,7 @@
 #include "runtime/formats/text/convert.h"
 #include "runtime/job/job.h"
 #include "stdlib/collections/slots.h"
+#include "stdlib/core/scalar_names.h"
 
 namespace usql::rt {
 namespace {
@@ -23,13 +24,8 @@ class DisabledOutput final : public ColumnOutput {
 }  // namespace
 
 std::optional<ScalarType> scalar_type_of(const TypeInfo& type) {
-  // In the order of ScalarType.
-  constexpr std::string_view kNames[] = {
-      "System.Boolean", "System.Byte",     "System.SByte",  "System.Int16",  "System.UInt16", "System.Int32",
-      "System.UInt32",  "System.Int64",    "System.UInt64", "System.Single", "System.Double", "System.Decimal",
-      "System.Char",    "System.DateTime", "System.Guid",   "System.String", "System.Byte[]"};
-  const auto* found = std::ranges::find(kNames, core_of(type).name);
-  return found == std::end(kNames) ? std::nullopt : std::optional(static_cast<ScalarType>(found - kNames));
+  const auto* found = std::ranges::find(kScalarNames, core_of(type).name, &ScalarName::full);
+  return found == std::end(kScalarNames) ? std::nullopt : std::optional(static_cast<ScalarType>(found - kScalarNames));
 }
 
 std::string type_name(const TypeInfo& type) {

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "stdlib/core/scalar_names.h"
+
 namespace usql {
 namespace {
 
@@ -20,15 +22,12 @@ The build generates this page from the declarations under `stdlib/`; `ninja -C b
 
 // "System.Nullable<System.Int32>" becomes "int?".
 std::string short_type(std::string_view& text) {
-  static const std::map<std::string, std::string> kKeywords = {
-      {"Boolean", "bool"},  {"Byte", "byte"},     {"SByte", "sbyte"},   {"Int16", "short"},
-      {"UInt16", "ushort"}, {"Int32", "int"},     {"UInt32", "uint"},   {"Int64", "long"},
-      {"UInt64", "ulong"},  {"Single", "float"},  {"Double", "double"}, {"Decimal", "decimal"},
-      {"Char", "char"},     {"String", "string"}, {"Object", "object"}, {"Void", "void"}};
   std::string name(text.substr(0, text.find_first_of("<>,[")));
   text.remove_prefix(name.size());
+  const auto* scalar = std::ranges::find(kScalarNames, name, &ScalarName::full);
+  if (scalar != std::end(kScalarNames)) name = scalar->written;
   name.erase(0, name.rfind('.') + 1);
-  if (kKeywords.contains(name)) name = kKeywords.at(name);
+  if (name == "Object" || name == "Void") name[0] = static_cast<char>(std::tolower(name[0]));
   if (text.starts_with('<')) {
     std::string arguments;
     while (!text.starts_with('>')) {

@@ -9,6 +9,7 @@
 #include "runtime/formats/text/scalars.h"
 #include "runtime/formats/text/words.h"
 #include "runtime/io/utf8.h"
+#include "stdlib/core/scalar_names.h"
 #include "stdlib/misc/guid_text.h"
 #include "stdlib/text/ascii.h"
 
@@ -130,10 +131,7 @@ bool is_null(const Column& column, const Slot& value) {
 }
 
 std::string type_name(const Column& column) {
-  static constexpr const char* kNames[] = {"bool", "byte",     "sbyte", "short",  "ushort", "int",
-                                           "uint", "long",     "ulong", "float",  "double", "decimal",
-                                           "char", "DateTime", "Guid",  "string", "byte[]"};
-  const std::string name = kNames[static_cast<size_t>(column.type)];
+  const std::string name(kScalarNames[static_cast<size_t>(column.type)].written);
   return column.nullable != 0 && !is_reference(column.type) ? name + '?' : name;
 }
 
