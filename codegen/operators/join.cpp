@@ -95,13 +95,13 @@ class JoinStage : public Stage {
 
   ir::Symbol filtered_keys() const {
     ir::Data table;
-    for (const auto& [id, side, key] : join_.filtered_keys) {
+    for (const auto& [id, side, key, is_relied_on] : join_.filtered_keys) {
       TypeRef type = join_.left_keys[key]->type;
       uint32_t end = 0;
       for (const ExprPtr& each : std::span(join_.left_keys).first(key + 1))
         end += each->type->core()->size() + (each->type->kind == Type::kNullable ? 1 : 0);
-      table.pointers[table.append(rt::FilteredKey{nullptr, side, scalar_type(type), end - type->core()->size()})] =
-          unit().key_filter(id);
+      table.pointers[table.append(rt::FilteredKey{nullptr, side, scalar_type(type), end - type->core()->size(),
+                                                  is_relied_on})] = unit().key_filter(id);
     }
     return unit().module.constant(table);
   }

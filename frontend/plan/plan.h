@@ -122,6 +122,8 @@ struct Join {
     uint32_t id;
     size_t side;
     size_t key;
+    // Whether, once it has dropped a row, it must go on to drop what later operators make of the others.
+    bool is_relied_on = false;
   };
   JoinKind kind = JoinKind::kInner;
   ExprList left_keys;

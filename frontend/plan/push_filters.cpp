@@ -5,6 +5,8 @@
 // same. Any other passes only a node that removes no row, and only behind all the predicates before it.
 //
 // The filters of joins' keys take the same way in a second round, in which all other predicates stay where they are.
+// Such a filter may let some rows of a key through and not others. Where it passes a node that needs all of them, it
+// therefore also stays above that node, so that no expression sees what was made of the rest.
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -92,6 +94,9 @@ class Pushdown {
       }
     }
     for (Node* node : plan_.live_nodes()) {
+      if (Join* join = node->as<Join>()) {
+        for (Join::FilteredKey& key : join->filtered_keys) key.is_relied_on = relied_on_.contains(key.id);
+      }
       for (Node*& input : node->inputs) {
         if (input->as<Filter>() && input->as<Filter>()->predicates.empty()) input = input->inputs[0];
       }
@@ -133,12 +138,32 @@ class Pushdown {
     });
   }
 
-  // Equal keys can still be told apart, as 1.0 from 1.00; a predicate must see only the one that stands for them.
-  void pass_over_keys(Columns keys) {
-    std::erase_if(keys, [&](ColumnId key) {
-      return plan_.type_of(key)->core()->is_real() || plan_.type_of(key)->core()->kind == Type::kDecimal;
+  // Equal keys can still be told apart, as 1.0 from 1.00, or two dates by a member such as Kind. A predicate must see
+  // only the one that stands for them.
+  void pass_over_keys(const Columns& keys) {
+    const auto calls_member = [](const Expr& part) {
+      return part.op == Op::kCall && !part.callee.member->name.starts_with("op_");
+    };
+    pass(true, [&](const ExprPtr& predicate) {
+      Columns alike = keys;
+      std::erase_if(alike, [&](ColumnId key) {
+        TypeRef type = plan_.type_of(key)->core();
+        return type->is_real() || type->kind == Type::kDecimal ||
+               (type->kind == Type::kDateTime && any_node(*predicate, calls_member));
+      });
+      if (!reads_only(*predicate, alike) || !is_pure(*predicate)) return false;
+      input(0).push_back(predicate);
+      return true;
     });
-    pass_over(keys, true);
+  }
+
+  // `before` was pending until the node took its share.
+  void keep_key_filters(const ExprList& before) {
+    if (!moves_key_filters_) return;
+    for (const ExprPtr& filter : before) {
+      if (std::ranges::count(pending_, filter) == 0) relied_on_.insert(filter->id);
+    }
+    pending_ = before;
   }
 
   void push(SingleRow&) {}
@@ -204,11 +229,14 @@ class Pushdown {
   void push(Explode&) { pass_over(node_->inputs[0]->columns, true); }
 
   void push(UserOperator& op) {
-    op.is_grouped() ? pass_over_keys(op.partition) : pass_over(node_->inputs[0]->columns, true);
+    if (!op.is_grouped()) return pass_over(node_->inputs[0]->columns, true);
+    if (!moves_key_filters_) pass_over_keys(op.partition);
   }
 
   void push(Aggregate& aggregate) {
+    const ExprList before = pending_;
     if (!aggregate.keys.empty()) pass_over_keys(aggregate.keys);
+    if (!aggregate.calls.empty()) keep_key_filters(before);
   }
 
   void push(Sort& sort) {
@@ -216,7 +244,9 @@ class Pushdown {
   }
 
   void push(Window& window) {
+    const ExprList before = pending_;
     pass_over_keys(window.partition);
+    keep_key_filters(before);
     const auto looks_ahead = [](const WindowCall& call) {
       return !std::holds_alternative<Place>(call.function) || std::get<Place>(call.function) > Place::kDenseRank;
     };
@@ -246,6 +276,7 @@ class Pushdown {
 
   void push(Join& join) {
     using enum ast::Join::Kind;
+    const ExprList before = pending_;
     ExprList conditions;
     for (const ExprPtr& condition : moves_key_filters_ ? ExprList{} : std::exchange(join.conditions, {}))
       add_conjuncts(condition, conditions);
@@ -255,6 +286,7 @@ class Pushdown {
       const size_t kept = join.kind == kLeftOuter || join.kind == kLeftSemi || join.kind == kLeftAnti ? 0 : 1;
       pass_over(node_->inputs[kept]->columns, join.kind != kLeftOuter && join.kind != kRightOuter, kept);
       if (join.kind == kInner) pass_over(node_->inputs[0]->columns, true, 0);
+      if (!join.drops_unmatched(kept)) keep_key_filters(before);
     }
     for (const ExprPtr& condition : conditions) {
       if (!hand_to_sides(join, condition) &&
@@ -309,6 +341,7 @@ class Pushdown {
   Plan& plan_;
   const bool moves_key_filters_;
   uint32_t key_filter_count_ = 0;
+  std::set<uint32_t> relied_on_;
   std::map<std::pair<const Node*, size_t>, ExprList> handed_;
   Node* node_ = nullptr;
   ExprList pending_;

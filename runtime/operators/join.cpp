@@ -117,7 +117,7 @@ class Join final : public Stage {
     if (side(build).is_partial()) return;
     bool is_filtered = false;
     for (const FilteredKey& key : filtered_keys_) {
-      if (key.side == build) continue;
+      if (key.side == build || (key.is_relied_on != 0 && job_.role() != nullptr)) continue;
       fill_key_filter(job_, key, table_.parts(), key_filters_.emplace_back());
       is_filtered = key_count_ == 1 && key.filter->bits != nullptr;
     }
