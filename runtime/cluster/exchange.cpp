@@ -263,7 +263,8 @@ void Inbox::deliver(uint32_t number, OrderedOutput& output) {
     for (const std::string& target : routes.targets) files.push_back(output.destination().file_at(target));
     Piece piece{.bytes = std::move(bytes),
                 .size = parcel.text_size,
-                .comes_encoded = parcel.kind == Parcel::Kind::kEncodedPiece};
+                .comes_encoded = parcel.kind == Parcel::Kind::kEncodedPiece,
+                .is_relayed = true};
     if (piece.comes_encoded) piece.encoded = piece.view();
     for (const auto& [begin, target] : routes.segments) piece.segments.push_back({begin, files.at(target)});
     output.hand_over(worker, piece, false);

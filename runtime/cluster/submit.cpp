@@ -79,7 +79,11 @@ int submit(const Program& program, const JobOptions& options, std::vector<std::s
   int signal = 0;
   try {
     queue_stages(folder.emplace(JobFolder::create(path, ticket)), submission, options);
-    if (options.detach) return std::puts(path.c_str()) < 0 ? 1 : 0;
+    if (options.detach) {
+      if (std::puts(path.c_str()) < 0 || std::fflush(stdout) != 0)
+        fail("cannot print the job's folder, so the job is cancelled");
+      return 0;
+    }
     signal = await(*folder, signals);
     if (signal != 0) folder->stop(concat(program.script_name, ": error: stopped by a signal; no output was changed"));
   } catch (const std::exception&) {

@@ -142,7 +142,11 @@ class Task final : public Member {
 
   void take_profile(const Program& program, const JobOptions& options, Profiler& profiler) {
     profiles_.push_back(profiler.report());
-    if (kind() == Kind::kCommitter) return publish_report(merge_reports(std::move(profiles_)), program, options);
+    const bool commits = kind() == Kind::kCommitter;
+    name_lanes(profiles_.back(), commits ? "commit" : concat("stage ", stage_ + 1, ", task ", index_ + 1));
+    // Together they are one run.
+    profiles_.back().runs = commits ? 1 : 0;
+    if (commits) return publish_report(merge_reports(std::move(profiles_)), program, options);
     report_.profile = to_json(profiles_.back());
   }
 

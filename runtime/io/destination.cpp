@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <filesystem>
 #include <unordered_map>
 
 #include "runtime/io/compression.h"
@@ -66,10 +67,24 @@ class Encoder {
   std::string scratch_;
 };
 
+void refuse_profile_path(const Job& job, const std::string& target) {
+  const auto resolved = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  for (const std::string& profile : job.options().profiles) {
+    if (!resolved(target).empty() && resolved(profile) == resolved(target))
+      fail("both an output and --profile are written to '", target, "'");
+  }
+}
+
 Staged stage(Job& job, const Location& location, const std::string& target) {
   // A task of a cluster leaves its pieces to the committer.
   if (job.has_role(Role::Kind::kTask)) return {};
-  if (location.store == nullptr) return {job.commit().stage(target)};
+  if (location.store == nullptr) {
+    refuse_profile_path(job, target);
+    return {job.commit().stage(target)};
+  }
   return {"", &job.commit().stage(*location.store, target.substr(location.base.size() + 1), target, job.options())};
 }
 

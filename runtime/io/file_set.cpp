@@ -307,6 +307,8 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
       job.file_tally().add_file(match.path, match.status.stx_size, is_kept);
       if (!is_kept) continue;
       found.push_back({std::move(match.path), match.status.stx_size, match.status.stx_ino, std::move(values)});
+      if (job.role() != nullptr)
+        found.back().frozen_at = match.status.stx_mtime.tv_sec * 1'000'000'000 + match.status.stx_mtime.tv_nsec;
       if (location.store == nullptr) continue;
       if (scan == nullptr) scan = usql_network()->begin_scan(job.options());
       found.back().scan = scan;

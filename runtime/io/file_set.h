@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,9 @@ struct InputFile {
   // For an object in a store: what fetches it, and its number there.
   std::shared_ptr<StoreScan> scan;
   size_t number = 0;
+  // When it was last written, in nanoseconds, if it must not be written again. A queued job may wait for hours, and a
+  // longer file does not show whether it was added to or written anew.
+  std::optional<int64_t> frozen_at;
 };
 
 // The files of each path in turn, in path order, less those that `keep` prunes. None is opened.

@@ -23,7 +23,11 @@ constexpr size_t kStreamBlockSize = size_t{64} << 10;
 class PlainInput final : public Input {
  public:
   explicit PlainInput(const InputFile& listed) : file_(File::open(listed.path, O_RDONLY)), size_(listed.size) {
-    if (file_.status().st_ino != listed.inode) refuse("was replaced");
+    const struct stat status = file_.status();
+    if (status.st_ino != listed.inode) refuse("was replaced");
+    const int64_t written_at = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+    if (listed.frozen_at && (written_at != *listed.frozen_at || static_cast<uint64_t>(status.st_size) != size_))
+      refuse("changed");
   }
 
   size_t read(uint64_t offset, char* to, size_t size) override {

@@ -159,6 +159,8 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
       if (!word.starts_with('-') || word.size() < 2 || word == "--")
         throw UsageError(
             concat("--sbatch takes one option with its value, such as --time=30, not '", printable(word), "'"));
+      if (word.starts_with("--array") || word.starts_with("-a"))
+        throw UsageError("--sbatch cannot set the array; use --tasks");
     }
   }
   options.parameters = split_assignments(parameters, "--param NAME=VALUE");

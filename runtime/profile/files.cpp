@@ -37,6 +37,7 @@ void write_report(const Report& report, const std::string& path) {
 void merge_report_files(const std::vector<std::string>& json_paths, const std::string& path) {
   std::vector<Report> reports;
   for (const std::string& part : json_paths) reports.push_back(read_report(part));
+  for (size_t i = 0; i < reports.size() && reports.size() > 1; ++i) name_lanes(reports[i], concat("run ", i + 1));
   write_report(merge_reports(std::move(reports)), path);
 }
 

@@ -84,11 +84,12 @@ void keep_heaviest(std::vector<Report::Key>& keys) {
   keys.resize(std::min(keys.size(), Report::kMostKeys));
 }
 
+void name_lanes(Report& report, std::string_view prefix) {
+  for (Report::Lane& lane : report.workers) lane.name = concat(prefix, ", ", lane.name);
+}
+
 Report merge_reports(std::vector<Report> reports) {
   if (reports.empty()) fail("there are no profiles to merge");
-  for (size_t i = 0; i < reports.size() && reports.size() > 1; ++i) {
-    for (Report::Lane& lane : reports[i].workers) lane.name = concat("run ", i + 1, ", ", lane.name);
-  }
   std::ranges::sort(reports, {}, &Report::started_at);
   Report merged = std::move(reports.front());
   for (size_t i = 1; i < reports.size(); ++i) add(merged, std::move(reports[i]));

@@ -119,6 +119,8 @@ const Report::Key* skewed_key(const Report& report, const Report::Input& input);
 
 // merge.cpp. Throws std::runtime_error unless they are reports of one job.
 Report merge_reports(std::vector<Report> reports);
+// Tells its workers from those of other reports.
+void name_lanes(Report& report, std::string_view prefix);
 // Adds up equal keys, and keeps the heaviest.
 void keep_heaviest(std::vector<Report::Key>& keys);
 

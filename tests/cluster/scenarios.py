@@ -111,7 +111,9 @@ def check_values_are_fixed_and_stay_text(folder):
     assert len(lines) == 1 and lines[0].endswith(f',"{note}"') and not (folder / "x").exists()
     report = json.loads((folder / "profile.json").read_text())
     scan = report["operators"][0]
-    assert report["runs"] > 3 and scan["rows"] == 60000
+    assert report["runs"] == 1 and scan["rows"] == 60000
+    assert any(lane["name"].startswith("stage 2, task 3") for lane in report["workers"])
+    assert report["operators"][-1]["inputs"][0]["bytes"] == (folder / "out.csv").stat().st_size
     assert scan["files"]["bytes_read"] == (folder / "in.csv").stat().st_size
 
     described = json.loads(run("./job", "--describe", cwd=folder).stdout)
@@ -136,6 +138,7 @@ def check_refusals(folder):
     make_job(folder, ROWS + 'OUTPUT @rows TO "/a" USING Outputters.Csv();', rows=1)
     assert "did not accept" in run("./job", *submitted(2), "--sbatch=--partition=none", status=1, cwd=folder).stderr
     assert "--tasks takes" in run("./job", *submitted(0), status=2, cwd=folder).stderr
+    assert "use --tasks" in run("./job", *submitted(2), "--sbatch=--array=1-5", status=2, cwd=folder).stderr
     assert "not the folder" in run(USQLC, "cancel", folder, status=1).stderr
     (folder / "in.csv").unlink()
     assert "there is no file" in run("./job", *submitted(2), status=1, cwd=folder).stderr
@@ -212,6 +215,21 @@ def check_node_down(folder):
     run("scontrol", "update", f"NodeName={node}", "State=RESUME")
 
 
+def release(job_folder):
+    with open(f"{job_folder}/arrays") as arrays:
+        run("scontrol", "release", ",".join(arrays.read().split()))
+
+
+def check_input_written_again_while_queued(folder):
+    make_job(folder, ROWS + 'OUTPUT @rows TO "/a" USING Outputters.Csv();', rows=3)
+    held = run("./job", *submitted(2), "--detach", "--sbatch=--hold", cwd=folder).stdout.strip()
+    (folder / "in.csv").write_text("1,a\n" * 50)
+    release(held)
+    wait_until(lambda: os.path.exists(f"{held}/outcome"), "the job")
+    assert "the file changed" in run(USQLC, "status", held, status=1).stderr and not (folder / "a").exists()
+    run(USQLC, "cancel", held)
+
+
 def check_detached_job_keeps_its_snapshot(folder):
     make_job(folder, ROWS + TABLE + "INSERT INTO T SELECT * FROM @rows;")
     run("./job", cwd=folder)
@@ -221,8 +239,7 @@ def check_detached_job_keeps_its_snapshot(folder):
     assert "0 of 3 tasks" in run(USQLC, "status", kept, status=3).stdout
     assert "no output was changed" in run(USQLC, "cancel", dropped).stdout
     run_script(folder, "TRUNCATE TABLE T;")
-    with open(f"{kept}/arrays") as arrays:
-        run("scontrol", "release", ",".join(arrays.read().split()))
+    release(kept)
     wait_until(lambda: said_by(USQLC, "status", kept) == "done\n", "the job")
     assert (folder / "count.csv").read_text() == "60000\n"
     run(USQLC, "cancel", kept)

@@ -270,6 +270,8 @@ TEST_CASE("wrong paths and reports are refused") {
   CHECK(place.run({"./job", "--profile", "report.txt"}).status == 2);
   CHECK(place.run({"./job", "--profile", "absent/report.json"}).status == 2);
   CHECK(place.usqlc({"profile", "absent.json"}).status == 1);
+  place.write("clash.usql", "OUTPUT (SELECT * FROM (VALUES (1)) AS v(a)) TO \"/a.json\" USING Outputters.Csv();");
+  CHECK(place.usqlc({"run", "clash.usql", "--profile", "./a.json"}).says("both an output and --profile"));
   report.spots.push_back({.operator_id = 1000});
   for (const std::string& text : {std::string("{\"lines\": []}"), std::string("[["), rt::to_json(report)}) {
     place.write("bad.json", text);
