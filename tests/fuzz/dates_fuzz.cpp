@@ -30,7 +30,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) try {
   std::string room(format.max_size() + 32, '\0');
   format.write(room.data(), value);
   DateReading reading;
-  if (format.read(text, size % 2 == 0, reading)) resolve(reading, DateTimeStyles::None, value);
+  if (format.read(copy(arena, text), size % 2 == 0, reading)) resolve(reading, DateTimeStyles::None, value);
   return 0;
 } catch (const DotNetException&) {
   return 0;
