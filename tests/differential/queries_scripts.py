@@ -323,5 +323,6 @@ class Script:
         terms = Terms(self.rng, source.columns)
         first = terms.value()
         inner = select([terms.value(), first, terms.like(first)], source)
-        items = [inner.columns[0], Term("v", "v", first.kind, True), Term("n", "n", "string", True)]
+        nullable = any(column.nullable for column in inner.columns[1:])
+        items = [inner.columns[0], Term("v", "v", first.kind, nullable), Term("n", "n", "string", True)]
         return select(items, both("({}) AS i UNPIVOT (v FOR n IN (c1, c2)) AS u", inner))
