@@ -1,7 +1,6 @@
 #include "runtime/cluster/exchange.h"
 
 #include <fcntl.h>
-#include <sys/uio.h>
 
 #include <algorithm>
 #include <bit>
@@ -165,25 +164,12 @@ void Outbox::collect(uint32_t number, OrderedOutput& output) {
 }
 
 void Outbox::write(Parcel parcel, std::span<const std::string_view> parts) {
-  std::vector<iovec> vectors;
-  for (const std::string_view part : parts) {
-    vectors.push_back({const_cast<char*>(part.data()), part.size()});
-    parcel.size += part.size();
-  }
+  for (const std::string_view part : parts) parcel.size += part.size();
   std::unique_lock lock(mutex_);
-  auto offset = static_cast<off_t>(parcel.offset = std::exchange(end_, end_ + parcel.size));
+  const uint64_t offset = parcel.offset = std::exchange(end_, end_ + parcel.size);
   parcels_.push_back(std::move(parcel));
   lock.unlock();
-  for (std::span rest(vectors); !rest.empty();) {
-    const ssize_t written =
-        pwritev(file_.descriptor(), rest.data(), static_cast<int>(std::min<size_t>(rest.size(), UIO_MAXIOV)), offset);
-    if (written < 0 && errno == EINTR) continue;
-    if (written < 0) fail_on_file(file_.path(), "write");
-    offset += written;
-    auto done = static_cast<size_t>(written);
-    for (; !rest.empty() && done >= rest[0].iov_len; rest = rest.subspan(1)) done -= rest[0].iov_len;
-    if (done != 0) rest[0] = {static_cast<char*>(rest[0].iov_base) + done, rest[0].iov_len - done};
-  }
+  if (!file_.try_write_at(offset, parts)) fail_on_file(file_.path(), "write");
 }
 
 std::vector<Parcel> Outbox::finish() {

@@ -31,12 +31,6 @@ std::string unique_name() {
   return std::to_string(uint64_t{random()} << 31 ^ random());
 }
 
-std::string absolute(const std::string& path) {
-  const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), std::free);
-  if (resolved == nullptr) fail_on_file(path, "resolve");
-  return resolved.get();
-}
-
 std::optional<std::string> read_if_there(const std::string& path) {
   const File file = File::try_open(path, O_RDONLY);
   if (!file.is_open() && errno != ENOENT && errno != ENOTDIR) fail_on_file(path, "read");
@@ -56,9 +50,7 @@ void publish_file(const std::string& path, std::string_view bytes, bool replaces
 
 File lock_file(const std::string& path) {
   File file = File::open(path, O_RDWR | O_CREAT);
-  while (flock(file.descriptor(), LOCK_EX) != 0) {
-    if (errno != EINTR) fail_on_file(path, "lock");
-  }
+  if (!file.lock(LOCK_EX)) fail_on_file(path, "lock");
   return file;
 }
 
@@ -71,7 +63,7 @@ JobFolder JobFolder::create(const std::string& path, Ticket ticket) {
   return JobFolder(path);
 }
 
-JobFolder::JobFolder(std::string path) : path_(is_folder(path) ? absolute(path) : std::move(path)) {
+JobFolder::JobFolder(std::string path) : path_(is_folder(path) ? real_path(path) : std::move(path)) {
   const bool is_named_so = path_.substr(path_.rfind('/') + 1).starts_with(name_for(""));
   const std::optional<std::string> bytes = is_named_so ? read_if_there(file("ticket")) : std::nullopt;
   if (bytes) Wire::decode(*bytes, ticket_);

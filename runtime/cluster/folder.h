@@ -67,7 +67,6 @@ class JobFolder {
 };
 
 std::string unique_name();
-std::string absolute(const std::string& path);
 std::optional<std::string> read_if_there(const std::string& path);
 // The file appears whole. Unless `replaces`, one that is there already stays.
 void publish_file(const std::string& path, std::string_view bytes, bool replaces = true);

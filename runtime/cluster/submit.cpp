@@ -21,7 +21,7 @@ class Submitter final : public Member {
     ticket_.widths = start(job).widths;
     ticket_.widths.push_back(1);
     const std::string hold = job.transaction() != nullptr ? job.transaction()->hold(id_) : "";
-    if (!hold.empty()) ticket_.hold = absolute(hold);
+    if (!hold.empty()) ticket_.hold = real_path(hold);
   }
 
   std::string kept_path(const std::string&) const override { fail("internal error: the submitter writes a table"); }
@@ -65,8 +65,8 @@ int await(const JobFolder& folder, const StopSignals& signals) {
 
 int submit(const Program& program, const JobOptions& options, std::vector<std::string> command) {
   const std::string id = unique_name();
-  Submission submission{.current_folder = absolute("."), .command = std::move(command)};
-  Ticket ticket{.script_name = program.script_name, .data_root = absolute(options.data_root)};
+  Submission submission{.current_folder = real_path("."), .command = std::move(command)};
+  Ticket ticket{.script_name = program.script_name, .data_root = real_path(options.data_root)};
   Submitter submitter(submission, ticket, id);
   supervise(program, options, &submitter, [](Profiler&) {});
   if (program.single_worker != 0)
@@ -74,7 +74,7 @@ int submit(const Program& program, const JobOptions& options, std::vector<std::s
         concat(program.script_name, ": warning: the code-behind can change a global, so the job runs as one task"));
 
   const StopSignals signals;
-  const std::string path = join_path(absolute(options.shared_dir), JobFolder::name_for(id));
+  const std::string path = join_path(real_path(options.shared_dir), JobFolder::name_for(id));
   std::optional<JobFolder> folder;
   int signal = 0;
   try {

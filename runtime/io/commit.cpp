@@ -39,18 +39,10 @@ std::string entry(char kind, const std::string& home, const std::string& path) {
   return concat(kind, join_path(current.get(), path), '\0');
 }
 
-// Where locks are not supported, every journal looks alive, and none is settled.
-bool lock(const File& file, int how) {
-  while (flock(file.descriptor(), how) != 0) {
-    if (errno != EINTR) return false;
-  }
-  return true;
-}
-
 // Held while renaming, so that a job which starts meanwhile waits and then sees all of the outputs.
 File lock_journals(const std::string& home) {
   File folder = File::try_open(journal_folder(home), O_RDONLY | O_DIRECTORY);
-  if (folder.is_open()) lock(folder, LOCK_EX);
+  if (folder.is_open()) folder.lock(LOCK_EX);
   return folder;
 }
 
@@ -117,15 +109,16 @@ void settle(const std::string& home, const File& file) {
   remove_journal(home, file);
 }
 
+// Where locks are not supported, every journal looks alive, and none is settled.
 void settle_orphans(const std::string& home) {
   const File folder = lock_journals(home);
   if (!folder.is_open()) return;
-  const bool is_locked = lock(folder, LOCK_EX);
+  const bool is_locked = folder.lock(LOCK_EX);
   for (const std::string& name : list_folder(folder.path())) {
     const File file = File::try_open(join_path(folder.path(), name), O_RDWR | O_NOFOLLOW);
     if (!file.is_open()) continue;
     // A job holds the folder's lock from its commit point on, so this one is dying, even if it still locks its journal.
-    const bool is_orphan = lock(file, LOCK_EX | LOCK_NB) || (is_locked && Journal(home, file.read_all()).is_committed);
+    const bool is_orphan = file.lock(LOCK_EX | LOCK_NB) || (is_locked && Journal(home, file.read_all()).is_committed);
     if (is_orphan && file.status().st_nlink != 0) settle(home, file);
   }
   rmdir(folder.path().c_str());
@@ -142,7 +135,7 @@ File create_journal(const std::string& home, const std::string& id) {
       if (errno != ENOENT || (lstat(folder.c_str(), &link) == 0 && !S_ISDIR(link.st_mode))) return file;
       continue;
     }
-    lock(file, LOCK_EX);
+    file.lock(LOCK_EX);
     if (file.status().st_nlink != 0) return file;
   }
 }

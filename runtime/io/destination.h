@@ -26,6 +26,7 @@ struct Piece {
   std::string encoded;
   // Set where a task of a cluster has done that already.
   bool comes_encoded = false;
+  // Set where a task has made it, and counted it for the profile.
   bool is_relayed = false;
 
   std::string_view view() const { return {bytes.data(), size}; }

@@ -4,9 +4,13 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <sys/file.h>
+#include <sys/uio.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <memory>
 
 #include "runtime/job/errors.h"
@@ -72,9 +76,38 @@ bool File::is_volatile() const {
   return fstatfs(descriptor_, &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
+bool File::try_write_at(uint64_t offset, std::span<const std::string_view> pieces) const {
+  std::vector<iovec> parts;
+  for (const std::string_view piece : pieces) parts.push_back({const_cast<char*>(piece.data()), piece.size()});
+  for (std::span<iovec> rest = parts; !rest.empty();) {
+    const int count = static_cast<int>(std::min<size_t>(rest.size(), UIO_MAXIOV));
+    const ssize_t result = pwritev(descriptor_, rest.data(), count, static_cast<off_t>(offset));
+    if (result < 0 && errno != EINTR) return false;
+    size_t written = result < 0 ? 0 : static_cast<size_t>(result);
+    offset += written;
+    for (; !rest.empty() && written >= rest.front().iov_len; rest = rest.subspan(1)) written -= rest.front().iov_len;
+    if (written != 0)
+      rest.front() = {static_cast<char*>(rest.front().iov_base) + written, rest.front().iov_len - written};
+  }
+  return true;
+}
+
+bool File::lock(int how) const {
+  while (flock(descriptor_, how) != 0) {
+    if (errno != EINTR) return false;
+  }
+  return true;
+}
+
 void File::sync() const {
   // Some file systems cannot sync a folder, and say so with EINVAL.
   if (!is_volatile() && fsync(descriptor_) != 0 && errno != EINVAL) fail_on_file(path_, "write");
+}
+
+std::string real_path(const std::string& path) {
+  const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), std::free);
+  if (resolved == nullptr) fail_on_file(path, "resolve");
+  return resolved.get();
 }
 
 bool is_folder(const std::string& path) {

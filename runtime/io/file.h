@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,6 +38,9 @@ class File {
   size_t read_at(uint64_t offset, char* to, size_t size) const;
   std::string read_all() const;
   void write(std::string_view bytes) const;
+  // Where these two fail, `errno` says why. The pieces go one after another; `how` is as for flock.
+  bool try_write_at(uint64_t offset, std::span<const std::string_view> pieces) const;
+  bool lock(int how) const;
 
   // Whether the file system lives in memory, where nothing outlasts a crash and syncing is pointless.
   bool is_volatile() const;
@@ -48,6 +52,8 @@ class File {
 };
 
 bool is_folder(const std::string& path);
+// Absolute, and with no links. Throws unless the path exists.
+std::string real_path(const std::string& path);
 
 // The names in a folder; none if there is no such folder. Throws if it cannot be read.
 std::vector<std::string> list_folder(const std::string& path);

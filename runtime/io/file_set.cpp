@@ -252,9 +252,7 @@ uint64_t fact_of(const struct statx& status, FileFact fact) {
 
 std::string absolute_path(const Location& location, const std::string& path) {
   if (location.store != nullptr) return path;
-  const std::unique_ptr<char, void (*)(void*)> base(realpath(location.base.c_str(), nullptr), std::free);
-  if (base == nullptr) fail_on_file(location.base, "resolve");
-  return join_path(base.get(), path.substr(join_path(location.base, "").size()));
+  return join_path(real_path(location.base), path.substr(join_path(location.base, "").size()));
 }
 
 Slot column_value(const FileColumn& column, const Binding& binding, const Location& location, const Match& match,

@@ -19,7 +19,6 @@ OrderedOutput::OrderedOutput(Job& job, std::unique_ptr<Destination> destination)
 void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
   const bool has_rows = piece.size != 0;
   if (!has_rows && !ends_task) return;
-  // The committer of a cluster passes on what tasks have counted.
   if (!piece.is_relayed) count_bytes(worker, piece.size);
   if (has_rows) written_->prepare(worker, piece);
 

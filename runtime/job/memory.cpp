@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -50,18 +49,8 @@ uint64_t SpillFile::append(const std::string& folder, std::span<const std::strin
   if (!file_.is_open()) file_ = open_unnamed(folder);
   if (live_ == 0) end_ = 0;
   const uint64_t offset = end_;
-  std::vector<iovec> parts;
-  for (const std::string_view piece : pieces) parts.push_back({const_cast<char*>(piece.data()), piece.size()});
-  for (std::span<iovec> rest = parts; !rest.empty();) {
-    const int count = static_cast<int>(std::min<size_t>(rest.size(), UIO_MAXIOV));
-    const ssize_t result = pwritev(file_.descriptor(), rest.data(), count, static_cast<off_t>(end_));
-    if (result < 0 && errno != EINTR) fail_to_spill(folder);
-    size_t written = result < 0 ? 0 : static_cast<size_t>(result);
-    end_ += written;
-    for (; !rest.empty() && written >= rest.front().iov_len; rest = rest.subspan(1)) written -= rest.front().iov_len;
-    if (written != 0)
-      rest.front() = {static_cast<char*>(rest.front().iov_base) + written, rest.front().iov_len - written};
-  }
+  if (!file_.try_write_at(offset, pieces)) fail_to_spill(folder);
+  for (const std::string_view piece : pieces) end_ += piece.size();
   live_ += end_ - offset;
   written_ += end_ - offset;
   return offset;
