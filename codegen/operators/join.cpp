@@ -3,7 +3,7 @@
 // Both sides of a join write the same kind of record, so the runtime can build on either and spill both.
 #include <algorithm>
 
-#include "codegen/operators/records.h"
+#include "codegen/operators/keyed_records.h"
 #include "codegen/operators/stage.h"
 
 namespace usql::codegen {
@@ -18,15 +18,17 @@ class JoinStage : public Stage {
       inputs_[side] = unit().allocate_locals(sizeof(rt::JoinInput));
       std::ranges::copy_if(node.inputs[side]->columns, std::back_inserter(stored_[side]),
                            [&](ColumnId column) { return used.contains(column); });
+      std::vector<KeyedLayout::Part> parts;
+      for (const ExprPtr& key : join_.keys(side))
+        parts.push_back({key->type, key->op == Op::kColumn ? std::optional(key->id) : std::nullopt});
+      layouts_.push_back({parts, {}, stored_[side]});
     }
   }
 
   void consume(Frame& frame, size_t side, const Row& row) override {
     ir::Builder& b = frame.b;
     std::vector<Datum> keys;
-    std::vector<KeyPart> parts;
-    for (const ExprPtr& key : side == 0 ? join_.left_keys : join_.right_keys)
-      parts.push_back({keys.emplace_back(evaluate(frame, key, row))});
+    for (const ExprPtr& key : join_.keys(side)) keys.push_back(evaluate(frame, key, row));
     sample_keys(frame, side, keys);
     const ir::Value hash = hash_of(b, keys);
     const ir::Value input = frame.local(inputs_[side]);
@@ -38,9 +40,7 @@ class JoinStage : public Stage {
             b.load(ir::Type::kI64, filter + bit.apply(ir::Operation::kShiftRight, 6) * sizeof(uint64_t));
         b.jump_if((word.apply(ir::Operation::kShiftRight, bit & 63) & 1).equals(0), hopeless);
       });
-      const Piece payload = payload_piece(frame, row.get(stored_[side]));
-      write_keyed_record(b, input + offsetof(rt::JoinInput, buffer), hash, key_piece(b, parts), key_piece(b, {}),
-                         payload);
+      layouts_[side].write(b, input + offsetof(rt::JoinInput, buffer), hash, keys, layouts_[side].payload(frame, row));
     });
   }
 
@@ -57,8 +57,7 @@ class JoinStage : public Stage {
       for (const size_t side : {0, 1}) {
         if (!is_given[side]) continue;
         const ir::Value record = record_at(records[side], index);
-        may_be_missing[side] ? read_or_default(frame, record, stored_[side], row)
-                             : read_payload(frame, payload_of_keyed_record(record), stored_[side], row);
+        may_be_missing[side] ? read_or_default(frame, record, side, row) : layouts_[side].read(frame, record, row);
       }
       give(frame, row);
     });
@@ -82,13 +81,15 @@ class JoinStage : public Stage {
   }
 
  private:
-  void read_or_default(Frame& frame, ir::Value record, const plan::Columns& columns, Row& row) const {
+  void read_or_default(Frame& frame, ir::Value record, size_t side, Row& row) const {
     ir::Builder& b = frame.b;
+    const plan::Columns& columns = stored_[side];
     std::vector<ir::Value> slots;
     for (size_t i = 0; i < columns.size(); ++i) slots.push_back(new_slot(b));
     b.if_(record.differs(0), [&] {
-      const std::vector<Datum> values = read_payload(frame, payload_of_keyed_record(record), types_of(columns));
-      for (size_t i = 0; i < columns.size(); ++i) values[i].store(slots[i]);
+      Row found;
+      layouts_[side].read(frame, record, found);
+      for (size_t i = 0; i < columns.size(); ++i) found.get(columns[i]).store(slots[i]);
     });
     for (size_t i = 0; i < columns.size(); ++i) row.set(columns[i], load(b, type_of(columns[i]), slots[i]));
   }
@@ -96,12 +97,9 @@ class JoinStage : public Stage {
   ir::Symbol filtered_keys() const {
     ir::Data table;
     for (const auto& [id, side, key, is_relied_on] : join_.filtered_keys) {
-      TypeRef type = join_.left_keys[key]->type;
-      uint32_t end = 0;
-      for (const ExprPtr& each : std::span(join_.left_keys).first(key + 1))
-        end += each->type->core()->size() + (each->type->kind == Type::kNullable ? 1 : 0);
-      table.pointers[table.append(rt::FilteredKey{nullptr, side, scalar_type(type), end - type->core()->size(),
-                                                  is_relied_on})] = unit().key_filter(id);
+      const rt::FilteredKey entry{nullptr, side, scalar_type(join_.left_keys[key]->type),
+                                  layouts_[0].offset_of_value(key), is_relied_on};
+      table.pointers[table.append(entry)] = unit().key_filter(id);
     }
     return unit().module.constant(table);
   }
@@ -112,8 +110,7 @@ class JoinStage : public Stage {
       ir::Value matches;
       frame.releasing([&] {
         Row row;
-        for (const size_t side : {0, 1})
-          read_payload(frame, payload_of_keyed_record(frame.b.parameter(1 + side)), stored_[side], row);
+        for (const size_t side : {0, 1}) layouts_[side].read(frame, frame.b.parameter(1 + side), row);
         matches = evaluate(frame, make_chain(Op::kAnd, join_.conditions), row).scalar();
       });
       frame.b.return_(matches);
@@ -123,6 +120,7 @@ class JoinStage : public Stage {
   const plan::Join& join_;
   uint64_t inputs_[2] = {};
   plan::Columns stored_[2];
+  std::vector<KeyedLayout> layouts_;
 };
 
 class UnionStage : public Stage {

@@ -14,20 +14,6 @@ size_t fixed_size(const std::vector<TypeRef>& types) {
   return size;
 }
 
-// `body` writes from the end of the header on.
-void append(ir::Builder& b, ir::Value buffer, ir::Value hash, ir::Value bound,
-            const std::function<ir::Value(ir::Value record)>& body) {
-  const ir::Field cursor = USQL_FIELD(rt::RecordBuffer, cursor);
-  b.if_(
-      bound > b.load(buffer, USQL_FIELD(rt::RecordBuffer, limit)) - b.load(buffer, cursor),
-      [&] { b.rarely([&] { b.call(USQL_HELPER(usql_records_flush), buffer, bound); }); }, ir::Odds::kUnlikely);
-  const ir::Value record = b.load(buffer, cursor);
-  const ir::Value end = body(record);
-  b.store(record, USQL_FIELD(rt::Record, size), end - record);
-  b.store(record, USQL_FIELD(rt::Record, hash), hash);
-  b.store(buffer, cursor, end);
-}
-
 }  // namespace
 
 Datum as_bytes(Frame& frame, const Datum& value) {
@@ -95,31 +81,6 @@ void read_payload(Frame& frame, ir::Value payload, const plan::Columns& columns,
   for (size_t i = 0; i < columns.size(); ++i) row.set(columns[i], values[i]);
 }
 
-Piece key_piece(ir::Builder& b, const std::vector<KeyPart>& parts) {
-  ir::Value bound = b.i64(static_cast<int64_t>((1 + rt::kFixedKeySize) * parts.size()));
-  for (const KeyPart& part : parts) {
-    if (has_bytes(part.value.type))
-      bound = bound + part.value.size() * rt::key_size_per_byte(scalar_type(part.value.type));
-  }
-  return {bound, [&b, parts](ir::Value out) {
-            for (const auto& [value, descending] : parts) {
-              if (value.type->kind == Type::kNullable) {
-                b.store(out, value.is_null());
-                out = out + 1;
-              }
-              out = b.call(USQL_HELPER(usql_key_write), out, scalar_type(value.type), descending, value.spill());
-            }
-            return out;
-          }};
-}
-
-KeyPart next_sequence_number(Frame& frame) {
-  const ir::Field field = USQL_FIELD(rt::WorkerState, sequence);
-  const ir::Value number = frame.b.load(frame.worker, field);
-  frame.b.store(frame.worker, field, number + 1);
-  return {{Type::of(Type::kULong), {number}}};
-}
-
 ir::Value hash_of(ir::Builder& b, const std::vector<Datum>& keys) {
   ir::Value hash = b.i64(0);
   for (const Datum& key : keys) hash = b.call(USQL_HELPER(usql_key_hash), hash, scalar_type(key.type), key.spill());
@@ -127,27 +88,19 @@ ir::Value hash_of(ir::Builder& b, const std::vector<Datum>& keys) {
 }
 
 void write_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& payload) {
-  append(b, buffer, hash, payload.bound + sizeof(rt::Record),
-         [&](ir::Value record) { return payload.write(payload_of_record(record)); });
-}
-
-void write_keyed_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& group, const Piece& order,
-                        const Piece& payload) {
-  append(b, buffer, hash, group.bound + order.bound + payload.bound + sizeof(rt::KeyedRecord), [&](ir::Value record) {
-    const ir::Value key = record + sizeof(rt::KeyedRecord);
-    const ir::Value group_end = group.write(key);
-    const ir::Value key_end = order.write(group_end);
-    b.store(record, USQL_FIELD(rt::KeyedRecord, group_size), group_end - key);
-    b.store(record, USQL_FIELD(rt::KeyedRecord, key_size), key_end - key);
-    return payload.write(key_end);
-  });
+  const ir::Field cursor = USQL_FIELD(rt::RecordBuffer, cursor);
+  const ir::Value bound = payload.bound + sizeof(rt::Record);
+  b.if_(
+      bound > b.load(buffer, USQL_FIELD(rt::RecordBuffer, limit)) - b.load(buffer, cursor),
+      [&] { b.rarely([&] { b.call(USQL_HELPER(usql_records_flush), buffer, bound); }); }, ir::Odds::kUnlikely);
+  const ir::Value record = b.load(buffer, cursor);
+  const ir::Value end = payload.write(payload_of_record(record));
+  b.store(record, USQL_FIELD(rt::Record, size), end - record);
+  b.store(record, USQL_FIELD(rt::Record, hash), hash);
+  b.store(buffer, cursor, end);
 }
 
 ir::Value payload_of_record(ir::Value record) { return record + sizeof(rt::Record); }
-
-ir::Value payload_of_keyed_record(ir::Value record) {
-  return record + sizeof(rt::KeyedRecord) + record.builder->load(record, USQL_FIELD(rt::KeyedRecord, key_size));
-}
 
 ir::Value record_at(ir::Value pointers, ir::Value index) {
   return pointers.builder->load(ir::Type::kPtr, pointers + index * sizeof(void*));

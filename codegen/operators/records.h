@@ -16,24 +16,13 @@ struct Piece {
   std::function<ir::Value(ir::Value out)> write;
 };
 
-struct KeyPart {
-  Datum value;
-  bool descending = false;
-};
-
 Piece payload_piece(Frame& frame, const std::vector<Datum>& values);
-Piece key_piece(ir::Builder& b, const std::vector<KeyPart>& parts);
-// Ends a sort key, so that rows that tie keep the order of the input.
-KeyPart next_sequence_number(Frame& frame);
 // 32 bits.
 ir::Value hash_of(ir::Builder& b, const std::vector<Datum>& keys);
 
 void write_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& payload);
-void write_keyed_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& group, const Piece& order,
-                        const Piece& payload);
 
 ir::Value payload_of_record(ir::Value record);
-ir::Value payload_of_keyed_record(ir::Value record);
 // The values view the record.
 std::vector<Datum> read_payload(Frame& frame, ir::Value payload, const std::vector<TypeRef>& types);
 void read_payload(Frame& frame, ir::Value payload, const plan::Columns& columns, Row& row);

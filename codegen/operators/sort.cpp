@@ -6,13 +6,28 @@
 namespace usql::codegen {
 namespace {
 
+std::vector<KeyedLayout::Part> group_parts(const plan::Plan& plan, const plan::Columns& partition) {
+  std::vector<KeyedLayout::Part> parts;
+  for (const ColumnId column : partition) parts.push_back({plan.type_of(column), column});
+  return parts;
+}
+
+// A sequence number comes last, so that rows that tie keep the order of the input.
+std::vector<KeyedLayout::Part> order_parts(const plan::Plan& plan, const std::vector<plan::SortKey>& order) {
+  std::vector<KeyedLayout::Part> parts;
+  for (const auto& [column, descending] : order) parts.push_back({plan.type_of(column), column, descending});
+  parts.push_back({Type::of(Type::kULong)});
+  return parts;
+}
+
 class SortStage : public SortingStage {
  public:
-  SortStage(Graph& graph, const plan::Node& node) : SortingStage(graph, node), sort_(*node.as<plan::Sort>()) {}
+  SortStage(Graph& graph, const plan::Node& node, const plan::Sort& sort)
+      : SortingStage(graph, node, {}, sort.keys, node.columns), sort_(sort) {}
 
   void consume(Frame& frame, size_t, const Row& row) override {
     OutputStage* output = text_output();
-    write(frame, row, {}, sort_.keys, output ? output->line(frame, row) : payload_piece(frame, row.get(node_.columns)));
+    output ? write(frame, row, output->line(frame, row)) : write(frame, row);
   }
 
   void produce(Frame& frame, ir::Value batch) override {
@@ -22,14 +37,14 @@ class SortStage : public SortingStage {
       if (OutputStage* output = text_output()) {
         output->take_lines_from(payload, record + frame.b.load(record, USQL_FIELD(rt::Record, size)) - payload);
       } else {
-        read_payload(frame, payload, node_.columns, row);
+        layout().read(frame, record, row);
       }
       give(frame, row);
     });
   }
 
   std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value pipeline) override {
-    return {create_sort(frame, job, pipeline, sort_.offset, sort_.limit, 0)};
+    return {frame.b.call(USQL_HELPER(usql_sort), job, sort_options(frame, sort_.offset, sort_.limit, 0), pipeline)};
   }
 
  private:
@@ -61,21 +76,28 @@ ir::Value record_of_group(ir::Builder& b, ir::Value batch, ir::Value index) {
   return found.get();
 }
 
-void SortingStage::write(Frame& frame, const Row& row, const plan::Columns& partition,
-                         const std::vector<plan::SortKey>& order, const Piece& payload) {
-  ir::Builder& b = frame.b;
-  std::vector<KeyPart> group;
-  std::vector<KeyPart> keys;
-  for (ColumnId column : partition) group.push_back({row.get(column)});
-  for (const plan::SortKey& key : order) keys.push_back({row.get(key.column), key.descending});
-  sample_keys(frame, 0, row.get(partition));
-  keys.push_back(next_sequence_number(frame));
-  write_keyed_record(b, frame.local(buffer_), hash_of(b, row.get(partition)), key_piece(b, group), key_piece(b, keys),
-                     payload);
+SortingStage::SortingStage(Graph& graph, const plan::Node& node, plan::Columns partition,
+                           const std::vector<plan::SortKey>& order, plan::Columns stored)
+    : Stage(graph, node),
+      partition_(std::move(partition)),
+      keys_(partition_),
+      layout_(group_parts(unit().plan, partition_), order_parts(unit().plan, order), std::move(stored)),
+      buffer_(unit().allocate_locals(sizeof(rt::RecordBuffer))) {
+  for (const plan::SortKey& key : order) keys_.push_back(key.column);
 }
 
-ir::Value SortingStage::create_sort(Frame& frame, ir::Value job, ir::Value pipeline, const ExprPtr& offset,
-                                    const ExprPtr& limit, uint32_t cursors) {
+void SortingStage::write(Frame& frame, const Row& row, const Piece& payload) {
+  ir::Builder& b = frame.b;
+  std::vector<Datum> keys = row.get(keys_);
+  sample_keys(frame, 0, row.get(partition_));
+  const ir::Variable sequence{frame.worker + offsetof(rt::WorkerState, sequence), ir::Type::kI64};
+  keys.push_back({Type::of(Type::kULong), {sequence.get()}});
+  sequence.set(keys.back().scalar() + 1);
+  layout_.write(b, frame.local(buffer_), hash_of(b, row.get(partition_)), keys, payload);
+}
+
+ir::Value SortingStage::sort_options(Frame& frame, const ExprPtr& offset, const ExprPtr& limit,
+                                     uint32_t cursors) const {
   ir::Builder& b = frame.b;
   const auto count = [&](const ExprPtr& value, int64_t otherwise) {
     return value ? b.max(evaluate(frame, value).scalar(), b.i64(0)) : b.i64(otherwise);
@@ -86,11 +108,11 @@ ir::Value SortingStage::create_sort(Frame& frame, ir::Value job, ir::Value pipel
   b.store(options, USQL_FIELD(rt::SortOptions, offset), count(offset, 0));
   b.store(options, USQL_FIELD(rt::SortOptions, limit), count(limit, -1));
   b.store(options, USQL_FIELD(rt::SortOptions, locals_offset), buffer_);
-  return b.call(USQL_HELPER(usql_sort), job, options, pipeline);
+  return options;
 }
 
-std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Sort&) {
-  return std::make_unique<SortStage>(graph, node);
+std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::Sort& sort) {
+  return std::make_unique<SortStage>(graph, node, sort);
 }
 
 }  // namespace usql::codegen

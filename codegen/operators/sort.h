@@ -1,7 +1,7 @@
 // What ORDER BY and windows share: both hand their rows to the runtime's sort.
 #pragma once
 
-#include "codegen/operators/records.h"
+#include "codegen/operators/keyed_records.h"
 #include "codegen/operators/stage.h"
 
 namespace usql::codegen {
@@ -11,16 +11,20 @@ ir::Value record_of_group(ir::Builder& b, ir::Value batch, ir::Value index);
 
 class SortingStage : public Stage {
  protected:
-  SortingStage(Graph& graph, const plan::Node& node)
-      : Stage(graph, node), buffer_(unit().allocate_locals(sizeof(rt::RecordBuffer))) {}
+  // `stored` are the columns that are read after the sort.
+  SortingStage(Graph& graph, const plan::Node& node, plan::Columns partition, const std::vector<plan::SortKey>& order,
+               plan::Columns stored);
 
-  void write(Frame& frame, const Row& row, const plan::Columns& partition, const std::vector<plan::SortKey>& order,
-             const Piece& payload);
-  // `offset` and `limit` may be null. With `cursors`, rows come as one GroupBatch for each partition.
-  ir::Value create_sort(Frame& frame, ir::Value job, ir::Value pipeline, const ExprPtr& offset, const ExprPtr& limit,
-                        uint32_t cursors);
+  void write(Frame& frame, const Row& row) { write(frame, row, layout_.payload(frame, row)); }
+  void write(Frame& frame, const Row& row, const Piece& payload);
+  // An rt::SortOptions. `offset` and `limit` may be null. With `cursors`, rows come in GroupBatches.
+  ir::Value sort_options(Frame& frame, const ExprPtr& offset, const ExprPtr& limit, uint32_t cursors) const;
+  const KeyedLayout& layout() const { return layout_; }
 
  private:
+  plan::Columns partition_;
+  plan::Columns keys_;
+  KeyedLayout layout_;
   uint64_t buffer_;
 };
 

@@ -19,17 +19,27 @@ struct Captures {
   bool has_emitted;
 };
 
+plan::Columns carried_columns(const plan::Node& node, const plan::UserOperator& op) {
+  plan::Columns carried = node.columns;
+  std::erase_if(carried, [&](ColumnId column) { return std::ranges::count(op.outputs, column) != 0; });
+  return carried;
+}
+
+plan::Columns stored_columns(const plan::Node& node, const plan::UserOperator& op) {
+  plan::Columns stored = plan::concat(carried_columns(node, op), plan::concat(op.inputs[0], op.inputs[1]));
+  if (op.side) stored.push_back(*op.side);
+  return plan::unique(stored);
+}
+
 class UserStage : public SortingStage {
  public:
-  UserStage(Graph& graph, const plan::Node& node)
-      : SortingStage(graph, node), op_(*node.as<plan::UserOperator>()), carried_(node.columns) {
-    std::erase_if(carried_, [&](ColumnId column) { return std::ranges::count(op_.outputs, column) != 0; });
-    stored_ = plan::unique(plan::concat(plan::concat(op_.side ? plan::Columns{*op_.side} : plan::Columns{}, carried_),
-                                        plan::concat(op_.inputs[0], op_.inputs[1])));
-  }
+  UserStage(Graph& graph, const plan::Node& node, const plan::UserOperator& op)
+      : SortingStage(graph, node, op.partition, op.order, stored_columns(node, op)),
+        op_(op),
+        carried_(carried_columns(node, op)) {}
 
   void consume(Frame& frame, size_t, const Row& row) override {
-    if (op_.is_grouped()) return write(frame, row, op_.partition, op_.order, payload_piece(frame, row.get(stored_)));
+    if (op_.is_grouped()) return write(frame, row);
     ir::Builder& b = frame.b;
     const ir::Value captures = new_captures(frame);
     for (size_t i = 0; i < carried_.size(); ++i) row.get(carried_[i]).store(carried_place(captures, i));
@@ -59,7 +69,7 @@ class UserStage : public SortingStage {
   std::vector<ir::Value> create(Frame& frame, ir::Value job, ir::Value pipeline) override {
     constexpr uint32_t kCursors = 4;
     if (!op_.is_grouped()) return {};
-    return {create_sort(frame, job, pipeline, nullptr, nullptr, kCursors)};
+    return {frame.b.call(USQL_HELPER(usql_sort), job, sort_options(frame, nullptr, nullptr, kCursors), pipeline)};
   }
 
  private:
@@ -84,7 +94,7 @@ class UserStage : public SortingStage {
   Row row_at(Frame& frame, ir::Value batch, ir::Value index) const {
     Row row;
     frame.b.call(USQL_HELPER(usql_group_look_ahead), batch, index);
-    read_payload(frame, payload_of_keyed_record(record_of_group(frame.b, batch, index)), stored_, row);
+    layout().read(frame, record_of_group(frame.b, batch, index), row);
     return row;
   }
 
@@ -206,14 +216,13 @@ class UserStage : public SortingStage {
 
   const plan::UserOperator& op_;
   plan::Columns carried_;
-  plan::Columns stored_;
   uint64_t handle_ = unit().allocate_locals(sizeof(Slot));
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::UserOperator&) {
-  return std::make_unique<UserStage>(graph, node);
+std::unique_ptr<Stage> make_stage(Graph& graph, const plan::Node& node, const plan::UserOperator& op) {
+  return std::make_unique<UserStage>(graph, node, op);
 }
 
 }  // namespace usql::codegen

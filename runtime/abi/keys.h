@@ -4,12 +4,17 @@
 #pragma once
 
 #include "runtime/abi/records.h"
+#include "runtime/inline/order.h"
 
 namespace usql::rt {
 
 // The most that usql_key_write writes for a value with no bytes of its own.
 inline constexpr uint64_t kFixedKeySize = 16;
-// And for a String or byte[], this many for each of its bytes, and kFixedKeySize more.
+// What it writes for such a value of this type.
+constexpr uint32_t key_size_of(ScalarType type) {
+  return type == ScalarType::kGuid ? 16 : type == ScalarType::kDecimal ? 14 : word_bits(type) / 8;
+}
+// For a String or byte[], this many for each of its bytes, and kFixedKeySize more.
 constexpr uint64_t key_size_per_byte(ScalarType type) { return type == ScalarType::kBytes ? 2 : 1; }
 
 extern "C" {
@@ -19,6 +24,8 @@ uint64_t usql_key_hash(uint64_t seed, ScalarType type, const void* value);
 bool usql_key_equal(ScalarType type, const void* left, const void* right);
 // Writes bytes that compare as the value sorts, with null last either way, and returns their end.
 char* usql_key_write(char* out, ScalarType type, bool descending, const void* value);
+// Undoes that for an integer, and writes 8 bytes.
+void usql_key_read(const char* key, ScalarType type, bool descending, void* value);
 // `type` is at most 8 bytes wide.
 bool usql_key_may_match(const KeyFilter* filter, ScalarType type, const void* value);
 // Starts to fetch a row some way after `index`, since the rows of a large group lie all over its partition.

@@ -91,12 +91,24 @@ struct JoinOptions {
   const FilteredKey* filtered_keys;
 };
 
+// Some rows of a group that is too large for one task.
+struct GroupSlice {
+  uint64_t begin;
+  uint64_t end;
+  // The first row that ties with the slice's first, and the row after the last that ties with its last.
+  uint64_t peers_begin;
+  uint64_t peers_end;
+  uint64_t stride;  // The rows of each slice but the last.
+  char* summaries;  // One for each slice of the group.
+};
+
 // The rows of one window partition, in order. `records` is null for a partition too large for memory, whose rows
 // usql_group_fetch reads in any order; such a row stays valid while up to `SortOptions::cursors` others are fetched.
 struct GroupBatch {
   const KeyedRecord* const* records;
   uint64_t count;
-  class PagedGroup* paged;
+  class PageReader* paged = nullptr;
+  const GroupSlice* slice = nullptr;  // If not all of the rows are to be given.
 };
 
 // Every sort key ends in 8 bytes of WorkerState::sequence, so no two are equal.
@@ -107,6 +119,11 @@ struct SortOptions {
   uint64_t offset;         // Rows to skip; ungrouped only.
   uint64_t limit;          // Rows to keep after those, in each group; UINT64_MAX for all.
   uint64_t locals_offset;  // Of the RecordBuffer.
+  // 0 if a group cannot be given in slices.
+  uint64_t least_slice_rows = 0;
+  // Where rows depend on all before them, this is first called for each slice, to fill its zeroed summary.
+  void (*summarize)(WorkerState* worker, const GroupBatch* batch, char* summary) = nullptr;
+  uint64_t summary_size = 0;
 };
 
 // The groups of an aggregate: an open-addressing index over dense entries. Generated code probes it itself, from
@@ -160,7 +177,7 @@ Sink* usql_relay(Job* job, uint64_t locals_offset, Pipeline* pipeline);
 void usql_join(Job* job, const JoinOptions* options, Pipeline* pipeline, Sink** left, Sink** right);
 
 Sink* usql_sort(Job* job, const SortOptions* options, Pipeline* pipeline);
-const KeyedRecord* usql_group_fetch(PagedGroup* group, uint64_t index);
+const KeyedRecord* usql_group_fetch(PageReader* reader, uint64_t index);
 
 // Gives EntryBatches.
 Sink* usql_aggregate(Job* job, const AggregateOptions* options, Pipeline* pipeline);

@@ -80,9 +80,9 @@ class TableFile final : public parquet::OpenFile {
 
 class TableFiles final : public Destination {
  public:
-  TableFiles(Job& job, uint32_t site) : groups(job, site, true), job_(job), site_(site) {}
+  TableFiles(Job& job, uint32_t site) : groups_(job, site, true), job_(job), site_(site) {}
 
-  void write(const Piece& piece) override {
+  void write(Piece& piece) override {
     for (parquet::ByteReader bytes(piece.view()); bytes.left() != 0;) {
       const auto run = load<Run>(bytes.take(sizeof(Run)));
       if (std::exchange(partition_, run.partition) != run.partition) end_open_files();
@@ -90,27 +90,28 @@ class TableFiles final : public Destination {
            stripes[0].row_count != 0;) {
         TableFile*& file = open_[run.design];
         if (file == nullptr) file = &files_.emplace_back(job_, run, site_);
-        groups.append(*file, stripes, kFileRows - file->row_count());
+        groups_.append(*file, stripes, kFileRows - file->row_count());
         if (file->row_count() == kFileRows || file->plain_size() >= kFileSize)
-          groups.end(*std::exchange(file, nullptr));
+          groups_.end(*std::exchange(file, nullptr));
       }
     }
   }
 
+  void catch_up(Worker& worker) override { groups_.encode_sealed(worker); }
+
   void finish() override {
     end_open_files();
-    groups.finish();
+    groups_.finish();
   }
-
-  parquet::GroupWriter groups;
 
  private:
   void end_open_files() {
     for (const auto& [design, file] : std::exchange(open_, {})) {
-      if (file != nullptr) groups.end(*file);
+      if (file != nullptr) groups_.end(*file);
     }
   }
 
+  parquet::GroupWriter groups_;
   Job& job_;
   uint32_t site_;
   int64_t partition_ = 0;
@@ -155,8 +156,6 @@ class Appender final : public ColumnOutput {
     widest_.store(&variants_.emplace_back(own, std::move(forms)), std::memory_order_release);
     return variants_.back();
   }
-
-  void after_piece(Worker& worker) override { static_cast<TableFiles&>(destination()).groups.encode_sealed(worker); }
 
   std::vector<parquet::Splitter> splitters_;
   std::mutex mutex_;

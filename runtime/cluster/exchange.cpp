@@ -6,6 +6,7 @@
 #include <bit>
 #include <unordered_map>
 
+#include "runtime/io/named_files.h"
 #include "runtime/operators/key_sorter.h"
 #include "runtime/operators/partitions.h"
 #include "runtime/operators/range_sort.h"
@@ -126,7 +127,7 @@ class Outbox::PieceOutlet final : public Destination {
 
   void prepare(Worker& worker, Piece& piece) override { meant_.prepare(worker, piece); }
 
-  void write(const Piece& piece) override {
+  void write(Piece& piece) override {
     Routes routes;
     std::unordered_map<const NamedFile*, uint64_t> numbers;
     for (const auto& [begin, file] : piece.segments) {

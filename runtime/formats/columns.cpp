@@ -70,7 +70,6 @@ class alignas(64) ColumnWriter {
     }
     if (!ends_task && piece_.size < kFullPiece) return;
     output_.hand_over(worker_, piece_, ends_task);
-    output_.after_piece(worker_);
   } catch (...) {
     // The fault may lie in any row of the batch, so the pipeline must not blame its current one.
     worker_.job->rethrow_at(output_.site_);

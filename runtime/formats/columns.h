@@ -50,8 +50,6 @@ class ColumnOutput : public OrderedOutput {
   // Appends to `piece`, on all workers at once. The batch has rows, and they all go to one file. A std::exception is
   // reported at the OUTPUT.
   virtual void encode(Worker& worker, const ColumnBatch& batch, Piece& piece) = 0;
-  // Called, with no lock held, each time `worker` has handed a piece over.
-  virtual void after_piece(Worker&) {}
 
  private:
   friend class ColumnWriter;

@@ -117,6 +117,11 @@ USQL_INLINE char* usql_key_write(char* out, ScalarType type, bool descending, co
                           descending);
 }
 
+USQL_INLINE void usql_key_read(const char* key, ScalarType type, bool descending, void* value) {
+  const uint64_t word = __builtin_bswap64(load<uint64_t>(key));
+  store_from_order_word(type, (descending ? ~word : word) >> (64 - word_bits(type)), value);
+}
+
 USQL_INLINE bool usql_key_may_match(const KeyFilter* filter, ScalarType type, const void* value) {
   if (filter->bits == nullptr) return true;
   // Whatever is out of range meets the word after the last, whose bit is clear or merely collides.

@@ -46,12 +46,12 @@ class Destination {
   virtual NamedFile* file_at(const std::string& /*target*/) { return nullptr; }
   // What can be done to a piece before its turn, on all workers at once.
   virtual void prepare(Worker&, Piece&) {}
-  // Takes pieces one at a time, in order.
-  virtual void write(const Piece& piece) = 0;
+  // Takes pieces one at a time, in order, and may exchange their buffers for others.
+  virtual void write(Piece& piece) = 0;
+  // Does what `write` has left to all workers.
+  virtual void catch_up(Worker&) {}
   virtual void finish() = 0;
 };
-
-const std::string& target_of(const NamedFile& file);
 
 // Each file starts with `header`.
 std::unique_ptr<Destination> open_destination(Job& job, const OutputFiles& files, Encoding encoding,

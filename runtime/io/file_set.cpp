@@ -3,10 +3,10 @@
 
 #include <fcntl.h>
 
-#include <array>
 #include <set>
 
 #include "runtime/formats/text/convert.h"
+#include "runtime/io/name_matcher.h"
 #include "runtime/io/store.h"
 #include "runtime/job/job.h"
 #include "runtime/job/wire.h"
@@ -17,155 +17,91 @@
 namespace usql::rt {
 namespace {
 
-// Wildcards side by side can be tried in very many ways.
-constexpr uint64_t kMostAttemptsPerName = 10'000'000;
-constexpr size_t kFilesPerTask = 256;
-constexpr int32_t kUnset = -1;
-
-// What the steps so far say about one virtual column.
-struct Binding {
-  std::optional<std::string> text;
-  std::array<int32_t, kDatePartCount> parts{kUnset, kUnset, kUnset, kUnset, kUnset, kUnset};
-
-  void pass(Wire& wire) { wire(text, parts); }
-
-  std::optional<DateTime> date() const {
-    const auto part = [this](DatePart which) { return parts[which] != kUnset ? parts[which] : int32_t{which <= kDay}; };
-    if (!is_valid_date(part(kYear), part(kMonth), part(kDay))) return std::nullopt;
-    if (!is_valid_time(part(kHour), part(kMinute), part(kSecond))) return std::nullopt;
-    return make_date_time(date_ticks(part(kYear), part(kMonth), part(kDay)) +
-                          time_ticks(part(kHour), part(kMinute), part(kSecond)));
-  }
-};
+constexpr size_t kNamesPerTask = 256;
 
 struct Match {
   std::string path;
   std::vector<Binding> bindings;
-  struct statx status{};
-  StoredObject object;
+  uint64_t size = 0;
+  uint64_t inode = 0;
+  statx_timestamp created{};
+  statx_timestamp modified{};
+  std::string version;  // Of an object in a store.
 
-  void pass(Wire& wire) { wire(path, bindings, status, object.key, object.size, object.version); }
+  void pass(Wire& wire) { wire(path, bindings, size, inode, created, modified, version); }
 };
 
-class NameMatcher {
- public:
-  NameMatcher(std::span<const FileColumn> columns, bool ignore_case) : columns_(columns), ignore_case_(ignore_case) {}
+// Returns whether it is a regular file.
+bool examine(Match& match) {
+  struct statx status{};
+  if (statx(AT_FDCWD, match.path.c_str(), 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 && errno != ENOENT &&
+      errno != ENOTDIR)
+    fail_on_file(match.path, "read");
+  match.size = status.stx_size;
+  match.inode = status.stx_ino;
+  match.created = (status.stx_mask & STATX_BTIME) != 0 ? status.stx_btime : status.stx_mtime;
+  match.modified = status.stx_mtime;
+  return S_ISREG(status.stx_mode);
+}
 
-  // Adds to `bindings` if the name matches, and leaves them as they were if not.
-  bool match(const PathPattern& step, std::string_view name, std::vector<Binding>& bindings, bool is_last_step) {
-    step_ = &step;
-    bindings_ = &bindings;
-    is_last_step_ = is_last_step;
-    attempts_ = 0;
-    return match_from(0, name);
+// Goes down a pattern's steps. All workers list the folders of a step, and then examine the names in them.
+class Walk {
+ public:
+  Walk(Job& job, const Location& location, std::span<const FileColumn> columns, bool ignore_case)
+      : job_(job), location_(location), columns_(columns), ignore_case_(ignore_case) {}
+
+  std::vector<Match> run() const {
+    std::vector<Match> matches{{location_.base, std::vector<Binding>(columns_.size())}};
+    for (const PathPattern& step : location_.steps) matches = descend(matches, step);
+    return matches;
   }
 
  private:
-  bool match_from(size_t index, std::string_view rest) {
-    if (++attempts_ > kMostAttemptsPerName) fail("the file set has too many wildcards in one name");
-    ascii::Cursor cursor{rest};
-    const std::string& literal = step_->literals[index];
-    if (!literal.empty() && !(ignore_case_ ? cursor.take_ignoring_case(literal) : cursor.take(literal))) return false;
-    rest = cursor.rest;
-    if (index == step_->placeholders.size()) {
-      const auto has_date = [](const Binding& binding) { return binding.date().has_value(); };
-      return rest.empty() && (!is_last_step_ || std::ranges::all_of(*bindings_, has_date));
+  std::vector<Match> descend(const std::vector<Match>& folders, const PathPattern& step) const {
+    std::vector<std::vector<std::string>> names(folders.size(), step.literals);
+    if (!step.placeholders.empty() || ignore_case_)
+      share_out(folders.size(),
+                [&](uint64_t folder) { std::ranges::sort(names[folder] = list_folder(folders[folder].path)); });
+    std::vector<std::pair<const Match*, const std::string*>> entries;
+    for (size_t folder = 0; folder < folders.size(); ++folder) {
+      for (const std::string& name : names[folder]) entries.emplace_back(&folders[folder], &name);
     }
-    const Placeholder& placeholder = step_->placeholders[index];
-    const auto column = std::ranges::find_if(columns_, [&](const FileColumn& candidate) {
-      return candidate.kind == FileColumnKind::kVirtual && candidate.column.name == placeholder.name;
-    });
-    Binding discarded;
-    Binding& binding =
-        column == columns_.end() ? discarded : (*bindings_)[static_cast<size_t>(column - columns_.begin())];
-    if (placeholder.is_date_part()) return match_date_part(index, rest, binding);
-    if (column == columns_.end() && !placeholder.is_wildcard()) {
-      fail("the path has the placeholder {", placeholder.name, "}, but the EXTRACT has no such virtual column");
-    }
-    if (binding.text)
-      return rest.starts_with(*binding.text) && match_from(index + 1, rest.substr(binding.text->size()));
-    for (size_t size = rest.size() + 1; size-- != 0;) {
-      const std::string_view text = rest.substr(0, size);
-      if (column != columns_.end()) {
-        if (!converts(column->column, text)) continue;
-        binding.text = text;
+
+    const bool is_last = &step == &location_.steps.back();
+    std::vector<Match> matches(entries.size());
+    share_out((entries.size() + kNamesPerTask - 1) / kNamesPerTask, [&](uint64_t task) {
+      NameMatcher matcher(columns_, ignore_case_);
+      for (size_t index = task * kNamesPerTask; index < std::min((task + 1) * kNamesPerTask, entries.size()); ++index) {
+        const auto [folder, name] = entries[index];
+        Match match{.bindings = folder->bindings};
+        if (name->starts_with(kHiddenPrefix) || !matcher.match(step, *name, match.bindings, is_last)) continue;
+        match.path = join_path(folder->path, *name);
+        if (!is_last || examine(match)) matches[index] = std::move(match);
       }
-      if (match_from(index + 1, rest.substr(size))) return true;
+    });
+    std::erase_if(matches, [](const Match& match) { return match.path.empty(); });
+    return matches;
+  }
+
+  void share_out(uint64_t count, const std::function<void(uint64_t)>& task) const {
+    // FILE.EXISTS and its kin may be called from inside a task, and their paths have no placeholders.
+    if (count < 2 || !location_.has_placeholders()) {
+      for (uint64_t number = 0; number < count; ++number) task(number);
+      return;
     }
-    binding.text.reset();
-    return false;
+    const uint32_t site = job_.worker(0).site;
+    job_.run_tasks(count, [&](Worker& worker, uint64_t number) {
+      worker.site = site;
+      task(number);
+    });
+    job_.worker(0).site = site;
   }
 
-  bool match_date_part(size_t index, std::string_view rest, Binding& binding) {
-    const Placeholder& placeholder = step_->placeholders[index];
-    int32_t& part = binding.parts[date_part_of(placeholder)];
-    const int32_t earlier = part;
-    const size_t least = placeholder.format.size();
-    for (size_t digits = std::max<size_t>(least, 2); digits >= least; --digits) {
-      ascii::Cursor cursor{rest};
-      if (!cursor.take_number(digits, digits, part) || (earlier != kUnset && part != earlier)) continue;
-      if (match_from(index + 1, cursor.rest)) return true;
-    }
-    part = earlier;
-    return false;
-  }
-
-  bool converts(const Column& column, std::string_view text) {
-    if (column.type == ScalarType::kString) return true;
-    const Arena::Mark mark = scratch_.mark();
-    Slot unused;
-    const bool converted = !text.empty() && convert_to_slot(column, text, scratch_, unused);
-    scratch_.release(mark);
-    return converted;
-  }
-
+  Job& job_;
+  const Location& location_;
   std::span<const FileColumn> columns_;
   bool ignore_case_;
-  const PathPattern* step_ = nullptr;
-  std::vector<Binding>* bindings_ = nullptr;
-  bool is_last_step_ = false;
-  uint64_t attempts_ = 0;
-  Arena scratch_;
 };
-
-void keep_regular_files(Job& job, std::vector<Match>& matches) {
-  const auto examine = [&](uint64_t task) {
-    const size_t first = task * kFilesPerTask;
-    for (Match& match : std::span(matches).subspan(first, std::min(kFilesPerTask, matches.size() - first))) {
-      if (statx(AT_FDCWD, match.path.c_str(), 0, STATX_BASIC_STATS | STATX_BTIME, &match.status) == 0) continue;
-      if (errno != ENOENT && errno != ENOTDIR) fail_on_file(match.path, "read");
-    }
-  };
-  // FILE.EXISTS and its kin may be called from inside a task, and they name one file.
-  if (matches.size() <= kFilesPerTask) {
-    examine(0);
-  } else {
-    job.run_tasks((matches.size() + kFilesPerTask - 1) / kFilesPerTask, [&](Worker&, uint64_t task) { examine(task); });
-  }
-  std::erase_if(matches, [](const Match& match) { return !S_ISREG(match.status.stx_mode); });
-}
-
-std::vector<Match> walk(Job& job, const Location& location, std::span<const FileColumn> columns, bool ignore_case) {
-  NameMatcher matcher(columns, ignore_case);
-  std::vector<Match> matches{{location.base, std::vector<Binding>(columns.size())}};
-  for (const PathPattern& step : location.steps) {
-    const bool is_literal = step.placeholders.empty() && !ignore_case;
-    std::vector<Match> deeper;
-    for (const Match& folder : matches) {
-      std::vector<std::string> names = is_literal ? step.literals : list_folder(folder.path);
-      std::ranges::sort(names);
-      for (const std::string& name : names) {
-        std::vector<Binding> bindings = folder.bindings;
-        if (name.starts_with(kHiddenPrefix)) continue;
-        if (!matcher.match(step, name, bindings, &step == &location.steps.back())) continue;
-        deeper.push_back({join_path(folder.path, name), std::move(bindings)});
-      }
-    }
-    matches = std::move(deeper);
-  }
-  keep_regular_files(job, matches);
-  return matches;
-}
 
 // Whether each step of `key` matches, as those of a file's path would.
 bool match_key(NameMatcher& matcher, const Location& location, std::string_view key, std::vector<Binding>& bindings) {
@@ -186,11 +122,10 @@ std::vector<Match> search_store(const Location& location, std::span<const FileCo
   const auto consider = [&](StoredObject object) {
     Match match{join_path(location.base, object.key), std::vector<Binding>(columns.size())};
     if (!match_key(matcher, location, object.key, match.bindings)) return;
-    match.status.stx_mask = STATX_BTIME;
-    match.status.stx_size = object.size;
-    match.status.stx_btime.tv_sec = object.created;
-    match.status.stx_mtime.tv_sec = object.modified;
-    match.object = std::move(object);
+    match.size = object.size;
+    match.created.tv_sec = object.created;
+    match.modified.tv_sec = object.modified;
+    match.version = std::move(object.version);
     matches.push_back(std::move(match));
   };
   std::string prefix;
@@ -219,9 +154,9 @@ std::vector<Match> search_store(const Location& location, std::span<const FileCo
 std::vector<Match> search(Job& job, const Location& location, std::span<const FileColumn> columns,
                           std::string& ambiguity) {
   if (location.store != nullptr) return search_store(location, columns);
-  std::vector<Match> matches = walk(job, location, columns, false);
+  std::vector<Match> matches = Walk(job, location, columns, false).run();
   if (!matches.empty()) return matches;
-  matches = walk(job, location, columns, true);
+  matches = Walk(job, location, columns, true).run();
   std::set<std::string> folded;
   for (const Match& match : matches) {
     std::string path = match.path;
@@ -244,15 +179,18 @@ uint64_t date_time_bits(statx_timestamp time) {
   return make_date_time(std::clamp<int64_t>(ticks, 0, kMaxTicks), DateTimeKind::Utc).bits;
 }
 
-uint64_t fact_of(const struct statx& status, FileFact fact) {
-  if (fact == FileFact::kLength) return status.stx_size;
-  const bool knows_birth = (status.stx_mask & STATX_BTIME) != 0;
-  return date_time_bits(fact == FileFact::kCreated && knows_birth ? status.stx_btime : status.stx_mtime);
+uint64_t fact_of(const Match& match, FileFact fact) {
+  if (fact == FileFact::kLength) return match.size;
+  return date_time_bits(fact == FileFact::kCreated ? match.created : match.modified);
+}
+
+std::string below_base(const Location& location, const std::string& path) {
+  return path.substr(join_path(location.base, "").size());
 }
 
 std::string absolute_path(const Location& location, const std::string& path) {
   if (location.store != nullptr) return path;
-  return join_path(real_path(location.base), path.substr(join_path(location.base, "").size()));
+  return join_path(real_path(location.base), below_base(location, path));
 }
 
 Slot column_value(const FileColumn& column, const Binding& binding, const Location& location, const Match& match,
@@ -260,9 +198,9 @@ Slot column_value(const FileColumn& column, const Binding& binding, const Locati
   Slot slot;
   const auto word = [&column](uint64_t bits) { return Slot{{bits, column.column.nullable, 0}}; };
   switch (column.kind) {
-    case FileColumnKind::kLength: return word(fact_of(match.status, FileFact::kLength));
-    case FileColumnKind::kCreated: return word(fact_of(match.status, FileFact::kCreated));
-    case FileColumnKind::kModified: return word(fact_of(match.status, FileFact::kModified));
+    case FileColumnKind::kLength: return word(fact_of(match, FileFact::kLength));
+    case FileColumnKind::kCreated: return word(fact_of(match, FileFact::kCreated));
+    case FileColumnKind::kModified: return word(fact_of(match, FileFact::kModified));
     case FileColumnKind::kUri:
       if (convert_to_slot(column.column, absolute_path(location, match.path), arena, slot)) return slot;
       break;
@@ -296,21 +234,23 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
       fail("the file set '", path.view(), "' matches no file under '", location.base, "'",
            ambiguity.empty() ? "; pass --allow-empty to read it as an empty rowset" : ambiguity);
     }
+    if (found.empty()) found.reserve(matches.size());
     for (Match& match : matches) {
       std::vector<Slot> values;
       for (size_t index = 0; index < columns.size(); ++index) {
         values.push_back(column_value(columns[index], match.bindings[index], location, match, worker.lasting_arena));
       }
       const bool is_kept = files.keep == nullptr || files.keep(&worker, values.data());
-      job.file_tally().add_file(match.path, match.status.stx_size, is_kept);
+      job.file_tally().add_file(match.path, match.size, is_kept);
       if (!is_kept) continue;
-      found.push_back({std::move(match.path), match.status.stx_size, match.status.stx_ino, std::move(values)});
+      found.push_back({std::move(match.path), match.size, match.inode, std::move(values)});
       if (job.role() != nullptr)
-        found.back().frozen_at = match.status.stx_mtime.tv_sec * 1'000'000'000 + match.status.stx_mtime.tv_nsec;
+        found.back().frozen_at = match.modified.tv_sec * 1'000'000'000 + match.modified.tv_nsec;
       if (location.store == nullptr) continue;
       if (scan == nullptr) scan = usql_network()->begin_scan(job.options());
       found.back().scan = scan;
-      found.back().number = scan->add(*location.store, std::move(match.object));
+      found.back().number =
+          scan->add(*location.store, {below_base(location, found.back().path), match.size, std::move(match.version)});
     }
   }
   return found;
@@ -323,7 +263,7 @@ bool usql_file_fact(Job* job, const String* path, FileFact fact, int64_t* value)
   std::string ambiguity;
   const std::vector<Match> matches = find_matches(*job, location, {}, ambiguity);
   if (matches.empty()) return false;
-  if (fact != FileFact::kExists) *value = static_cast<int64_t>(fact_of(matches.front().status, fact));
+  if (fact != FileFact::kExists) *value = static_cast<int64_t>(fact_of(matches.front(), fact));
   return true;
 }
 

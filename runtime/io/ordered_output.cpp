@@ -23,10 +23,16 @@ void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
   if (has_rows) written_->prepare(worker, piece);
 
   std::unique_lock lock(mutex_);
-  moved_.wait(lock, [&] {
+  const auto may_go_on = [&] {
     const bool has_room = parked_bytes_ < byte_limit_ && parked_tasks_ < task_limit_;
     return !has_rows || has_room || (worker.task == due_task_ && !is_writing_) || failed_task_ < worker.task;
-  });
+  };
+  while (!may_go_on()) {
+    lock.unlock();
+    written_->catch_up(worker);
+    lock.lock();
+    if (!may_go_on()) moved_.wait(lock);
+  }
   if (failed_task_ < worker.task) throw Cancelled{};
   parked_bytes_ += piece.bytes.capacity() * has_rows;
   parked_tasks_ += has_rows && ends_task;
@@ -36,6 +42,8 @@ void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
     piece = std::move(spare_.back());
     spare_.pop_back();
   }
+  lock.unlock();
+  written_->catch_up(worker);
 }
 
 void OrderedOutput::write_due(std::unique_lock<std::mutex>& lock) {
@@ -43,10 +51,11 @@ void OrderedOutput::write_due(std::unique_lock<std::mutex>& lock) {
   while (!parked_.empty() && parked_.begin()->first == due_task_) {
     auto [piece, ends_task] = std::move(parked_.extract(parked_.begin()).mapped());
     if (piece.size != 0) {
+      const size_t room = piece.bytes.capacity();
       lock.unlock();
       written_->write(piece);
       lock.lock();
-      parked_bytes_ -= piece.bytes.capacity();
+      parked_bytes_ -= room;
       parked_tasks_ -= ends_task;
       piece.size = 0;
       piece.segments.clear();

@@ -2,7 +2,8 @@
 //
 // A piece whose turn has not come is parked, and its worker goes on. Whoever holds the piece that is due writes it
 // and every parked one that follows, so formatting overlaps with writing. The window of parked pieces is bounded: a
-// worker that is too far ahead waits. The earliest unfinished task never waits for a later one.
+// worker that is too far ahead helps the destination, or waits. The earliest unfinished task never waits for a later
+// one.
 #pragma once
 
 #include <condition_variable>

@@ -81,21 +81,28 @@ std::string OutputPath::build(const Slot* values) const {
   return path;
 }
 
-void OutputPath::key_of(const Slot* values, Key& key) const {
-  key.words.clear();
+OutputPath::Key OutputPath::key_of(const Slot* values, Buffer<uint64_t>& scratch) const {
+  size_t count = 0;
+  uint64_t hash = 0;
+  const auto add = [&](uint64_t word) {
+    scratch.reserve(count + 1, count)[count] = word;
+    ++count;
+    hash = std::rotl(hash * 0x9E3779B97F4A7C15, 32) + word;
+  };
   for (const Use& use : uses_) {
     const Slot& value = values[use.index];
     // No path has the empty key.
-    if (is_null(use.column, value)) return key.words.clear();
+    if (is_null(use.column, value)) return {};
     if (use.column.type != ScalarType::kString) {
-      key.words.push_back(number_of(use, value));
+      add(number_of(use, value));
       continue;
     }
     const auto text = load<String>(&value);
-    key.words.push_back(text.size);
+    add(text.size);
     for (size_t at = 0; at < text.size; at += 8)
-      key.words.push_back(load<uint64_t>(text.data + at) << 8 * (8 - std::min<size_t>(text.size - at, 8)));
+      add(load<uint64_t>(text.data + at) << 8 * (8 - std::min<size_t>(text.size - at, 8)));
   }
+  return {{scratch.data(), count}, hash};
 }
 
 }  // namespace usql::rt

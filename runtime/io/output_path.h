@@ -2,12 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 
 #include "runtime/abi/files.h"
 #include "runtime/io/paths.h"
-#include "stdlib/core/hash.h"
+#include "runtime/job/buffer.h"
 
 namespace usql::rt {
 
@@ -16,13 +15,12 @@ class OutputPath {
  public:
   // Quicker to make than a path, and different wherever that differs.
   struct Key {
-    std::vector<uint64_t> words;
+    std::span<const uint64_t> words;
+    uint64_t hash = 0;
 
     // Not memcmp, whose wide loads would wait for the words to reach the cache.
     bool operator==(const Key& other) const { return std::ranges::equal(words, other.words, std::equal_to()); }
-    friend size_t hash_value(const Key& key) {
-      return std::accumulate(key.words.begin(), key.words.end(), uint64_t{0}, combine_hashes);
-    }
+    friend size_t hash_value(const Key& key) { return key.hash; }
   };
 
   // Keeps a reference to `location`.
@@ -30,7 +28,8 @@ class OutputPath {
 
   // Fails for values that cannot name a file.
   std::string build(const Slot* values) const;
-  void key_of(const Slot* values, Key& key) const;
+  // Its words lie in `scratch`.
+  Key key_of(const Slot* values, Buffer<uint64_t>& scratch) const;
 
  private:
   struct Use {

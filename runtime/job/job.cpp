@@ -120,7 +120,7 @@ void Job::run() {
     start();
     run_graph();
     // Freeing pages takes a tenth as long as a sort does, and at exit one thread would do it all.
-    run_tasks(memory_.stretch_count(), [this](Worker&, uint64_t stretch) { memory_.discard(stretch); });
+    run_tasks(memory_.region_count(), [this](Worker&, uint64_t region) { memory_.discard(region); });
     publish();
   } catch (...) {
     rethrow_at(first.site);

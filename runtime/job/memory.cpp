@@ -3,6 +3,7 @@
 #include "runtime/job/memory.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -19,7 +20,9 @@ constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kMappingSize = size_t{64} << 20;
 // A worker takes and returns this many chunks at a time: a huge page's worth, so that only one worker faults it in.
 constexpr size_t kChunksPerRefill = kHugePage / Memory::kChunkSize;
-constexpr size_t kStretchSize = kMappingSize / 8;
+constexpr uint64_t kMostRegionsPerTrial = 48;
+constexpr uint64_t kSmallestHeapStep = uint64_t{128} << 10;
+constexpr uint64_t kLargestHeapStep = uint64_t{32} << 20;
 constexpr int kMostPartitionBits = 8;
 
 char* first_huge_page(void* mapping) {
@@ -61,7 +64,11 @@ void SpillFile::read(uint64_t offset, char* to, size_t size) const {
 }
 
 Memory::Memory(uint64_t budget, size_t workers, std::string temp_dir)
-    : budget_(budget), temp_dir_(std::move(temp_dir)), lanes_(workers) {}
+    : budget_(budget), temp_dir_(std::move(temp_dir)), lanes_(workers) {
+  // Each change of a mapping stops all threads' page faults, so the heap changes seldom, and keeps what is freed.
+  const int step = static_cast<int>(std::clamp(work_limit() / 4, kSmallestHeapStep, kLargestHeapStep));
+  for (const int setting : {M_TOP_PAD, M_MMAP_THRESHOLD, M_TRIM_THRESHOLD}) mallopt(setting, step);
+}
 
 Memory::~Memory() {
   for (void* mapping : mappings_) munmap(mapping, kMappingSize + kHugePage);
@@ -96,26 +103,34 @@ void Memory::refill(Lane& lane) {
     lane.free.assign(free_.begin() + static_cast<ptrdiff_t>(kept), free_.end());
     return free_.resize(kept);
   }
-  if (fresh_ == fresh_end_) {
+  const bool is_huge = lane.pager.wants_huge();
+  Fresh& fresh = fresh_[is_huge ? 1 : 0];
+  if (fresh.next == fresh.end) {
     void* mapping = mmap(nullptr, kMappingSize + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) throw std::bad_alloc();
-    fresh_ = first_huge_page(mapping);
-    fresh_end_ = fresh_ + kMappingSize;
     mappings_.push_back(mapping);
+    fresh = {first_huge_page(mapping), first_huge_page(mapping) + kMappingSize};
+    // Once for many regions, since this waits for every other thread's page faults.
+    if (is_huge) madvise(fresh.next, kMappingSize, MADV_HUGEPAGE);
   }
-  char* const region = std::exchange(fresh_, fresh_ + kHugePage);
+  char* const region = std::exchange(fresh.next, fresh.next + kHugePage);
+  regions_.push_back(region);
   lock.unlock();
-  lane.pager.populate(region);
+  lane.pager.populate(region, is_huge);
   for (size_t index = kChunksPerRefill; index-- != 0;) lane.free.push_back(region + index * kChunkSize);
 }
 
-void Memory::Pager::populate(char* region) {
-  constexpr uint64_t kRegionsPerTrial = 24;
+bool Memory::Pager::wants_huge() const {
+  return regions_ != 0 && (huge_cost_ <= small_cost_) != (regions_ == next_trial_);
+}
+
+void Memory::Pager::populate(char* region, bool is_huge) {
+  if (regions_ == next_trial_) next_trial_ += std::min(next_trial_, kMostRegionsPerTrial);
   // A small job touches little of its first region, and should not wait for all of it.
   if (regions_++ == 0) return;
-  const bool is_huge = (huge_cost_ <= small_cost_) != (regions_ % kRegionsPerTrial == 0);
   const auto start = std::chrono::steady_clock::now();
-  if (is_huge) madvise(region, kHugePage, MADV_HUGEPAGE);
+  // A plain fault takes no lock of the whole process. If it gets a huge page, nothing is left to populate.
+  *static_cast<volatile char*>(region) = 0;
   madvise(region, kHugePage, MADV_POPULATE_WRITE);
   (is_huge ? huge_cost_ : small_cost_) = std::chrono::steady_clock::now() - start;
 }
@@ -137,14 +152,7 @@ void Memory::release(size_t worker, char* chunk, size_t size) {
   own.erase(own.begin(), kept);
 }
 
-size_t Memory::stretch_count() const {
-  return (mappings_.size() * kMappingSize - static_cast<size_t>(fresh_end_ - fresh_)) / kStretchSize;
-}
-
-void Memory::discard(size_t stretch) const {
-  const size_t offset = stretch * kStretchSize;
-  madvise(first_huge_page(mappings_[offset / kMappingSize]) + offset % kMappingSize, kStretchSize, MADV_DONTNEED);
-}
+void Memory::discard(size_t region) const { madvise(regions_[region], kHugePage, MADV_DONTNEED); }
 
 bool Memory::try_pin(uint64_t size) {
   if (pinned_ + size > storage_limit() / 2) return false;

@@ -68,9 +68,9 @@ class Memory {
   char* allocate(size_t worker, size_t size);
   void release(size_t worker, char* chunk, size_t size);
 
-  // Once no chunk is in use, these give the pages back, but for those of a last, short stretch.
-  size_t stretch_count() const;
-  void discard(size_t stretch) const;
+  // Once no chunk is in use, these give the pages back.
+  size_t region_count() const { return regions_.size(); }
+  void discard(size_t region) const;
 
   // Pinned bytes cannot be spilled, so they may take only half of the storage.
   bool try_pin(uint64_t size);
@@ -91,10 +91,12 @@ class Memory {
   // machines, but five times slower in a virtual machine whose host takes back its free huge pages.
   class Pager {
    public:
-    void populate(char* region);
+    bool wants_huge() const;
+    void populate(char* region, bool is_huge);
 
    private:
     uint64_t regions_ = 0;
+    uint64_t next_trial_ = 24;  // Of the slower size.
     std::chrono::nanoseconds huge_cost_{0};
     std::chrono::nanoseconds small_cost_ = std::chrono::microseconds(600);
   };
@@ -103,6 +105,12 @@ class Memory {
     Pager pager;
     std::vector<char*> free;
     SpillFile file;
+  };
+
+  // The unused end of a mapping.
+  struct Fresh {
+    char* next = nullptr;
+    char* end = nullptr;
   };
 
   void refill(Lane& lane);
@@ -116,8 +124,8 @@ class Memory {
   std::vector<char*> free_;
   std::vector<void*> mappings_;
   std::unordered_map<char*, Buffer<>> large_chunks_;
-  char* fresh_ = nullptr;
-  char* fresh_end_ = nullptr;
+  Fresh fresh_[2];  // For small pages, and for huge ones.
+  std::vector<char*> regions_;
   std::vector<Spillable*> holders_;
   alignas(64) std::atomic<uint64_t> used_ = 0;
 };

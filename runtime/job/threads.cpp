@@ -36,41 +36,37 @@ Thread::Thread(std::function<void()> body) : body_(std::move(body)) {
 Thread::~Thread() { pthread_join(handle_, nullptr); }
 
 ThreadPool::~ThreadPool() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  started_.notify_all();
-  threads_.clear();
+  body_ = nullptr;
+  for (Member& member : members_) member.rounds.pass();
+  members_.clear();
 }
 
 void ThreadPool::run(size_t count, const std::function<void(size_t)>& body) {
   if (count <= 1) return body(0);
-  while (threads_.size() + 1 < count) {
-    threads_.emplace_back([this, index = threads_.size() + 1, round = round_] { serve(index, round); });
+  while (members_.size() + 1 < count) members_.emplace_back();
+  for (size_t index = 1; index < count; ++index) {
+    Member& member = members_[index - 1];
+    if (!member.thread) member.thread.emplace([this, index, &member] { serve(index, member.rounds); });
   }
-  std::unique_lock lock(mutex_);
   body_ = &body;
   count_ = count;
-  running_ = count - 1;
-  ++round_;
-  lock.unlock();
-  started_.notify_all();
+  wake_after(0);
   body(0);
-  lock.lock();
-  finished_.wait(lock, [this] { return running_ == 0; });
+  finished_.wait(started_ += static_cast<uint32_t>(count - 1));
 }
 
-void ThreadPool::serve(size_t index, uint64_t round) {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    started_.wait(lock, [&] { return stopping_ || (round_ != round && index < count_); });
-    if (stopping_) return;
-    round = round_;
-    lock.unlock();
+// Each thread wakes two more, so that many start in the time of a few.
+void ThreadPool::wake_after(size_t index) {
+  for (size_t next = 2 * index + 1; next < std::min(2 * index + 3, count_); ++next) members_[next - 1].rounds.pass();
+}
+
+void ThreadPool::serve(size_t index, Turn& rounds) {
+  for (uint32_t round = 1;; ++round) {
+    rounds.wait(round);
+    if (body_ == nullptr) return;
+    wake_after(index);
     (*body_)(index);
-    lock.lock();
-    if (--running_ == 0) finished_.notify_one();
+    finished_.pass();
   }
 }
 

@@ -4,10 +4,9 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <condition_variable>
 #include <deque>
 #include <functional>
-#include <mutex>
+#include <optional>
 
 namespace usql::rt {
 
@@ -23,28 +22,6 @@ class Thread {
   pthread_t handle_{};
 };
 
-// Threads start when first needed, so a small job has none.
-class ThreadPool {
- public:
-  ~ThreadPool();
-
-  // Calls `body`, which does not throw, with each index below `count` at once. The caller takes index 0.
-  void run(size_t count, const std::function<void(size_t)>& body);
-
- private:
-  void serve(size_t index, uint64_t round);
-
-  std::mutex mutex_;
-  std::condition_variable started_;
-  std::condition_variable finished_;
-  const std::function<void(size_t)>* body_ = nullptr;
-  uint64_t round_ = 0;
-  size_t count_ = 0;
-  size_t running_ = 0;
-  bool stopping_ = false;
-  std::deque<Thread> threads_;
-};
-
 // Lets numbered tasks through one at a time, in order. Waits are expected to last microseconds.
 class Turn {
  public:
@@ -55,6 +32,30 @@ class Turn {
  private:
   std::atomic<uint32_t> current_ = 0;
   std::atomic<uint32_t> sleepers_ = 0;
+};
+
+// Threads start when first needed, so a small job has none.
+class ThreadPool {
+ public:
+  ~ThreadPool();
+
+  // Calls `body`, which does not throw, with each index below `count` at once. The caller takes index 0.
+  void run(size_t count, const std::function<void(size_t)>& body);
+
+ private:
+  struct alignas(64) Member {
+    Turn rounds;
+    std::optional<Thread> thread;
+  };
+
+  void serve(size_t index, Turn& rounds);
+  void wake_after(size_t index);
+
+  const std::function<void(size_t)>* body_ = nullptr;  // Null once the threads are to end.
+  size_t count_ = 0;
+  uint32_t started_ = 0;
+  Turn finished_;
+  std::deque<Member> members_;  // From index 1.
 };
 
 }  // namespace usql::rt

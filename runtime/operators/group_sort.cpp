@@ -1,13 +1,14 @@
 // Finishes the partitions of a grouped sort.
 #include "runtime/operators/group_sort.h"
 
-#include "runtime/operators/paged_group.h"
+#include "runtime/operators/large_group.h"
 #include "runtime/operators/range_sort.h"
 
 namespace usql::rt {
 namespace {
 
 constexpr size_t kSampleSize = 128;
+constexpr uint64_t kTasksPerWorker = 8;
 
 // The group that holds a third of the list or more, if there is one.
 std::optional<std::string> find_heavy_group(const RecordList& list, const Memory& memory) {
@@ -26,7 +27,8 @@ class GroupSort {
         options_(options),
         pipeline_(pipeline),
         task_limit_(sort_task_limit(job, total_work)),
-        group_limit_(std::min(job.memory().work_limit(), total_work / job.worker_count())) {}
+        group_limit_(std::min(job.memory().work_limit(), total_work / job.worker_count() /
+                                                             (options.least_slice_rows != 0 ? kTasksPerWorker : 1))) {}
 
   void finish(Partitions& partitions) {
     std::vector<size_t> tasks;
@@ -73,50 +75,14 @@ class GroupSort {
   }
 
   void isolate(Partitions& partitions, size_t partition, const std::string& group) {
-    // With no PARTITION BY, there is no other group.
-    if (group.empty()) return emit_large_group(partitions, partition);
-    const auto is_other = [&group](const KeyedRecord* record) { return size_t{group_of(record) != group}; };
-    const std::unique_ptr<Partitions> parts =
-        split(job_, partitions, partition, partition_by<KeyedRecord>(2, is_other));
-    emit_large_group(*parts, 0);
-    finish(*parts);
-  }
-
-  void emit_large_group(Partitions& partitions, size_t partition) {
-    Memory& memory = job_.memory();
     const RecordList& list = partitions[partition];
-    const uint64_t count = std::min(list.count(), options_.limit);
-    const uint64_t pinned = list.bytes() + count * sizeof(KeyedRecord*);
-    const auto ranges =
-        split(job_, partitions, partition, by_range(list, bits_to_split(memory, list.work_size()), memory));
-    if (memory.try_pin(pinned)) {
-      emit_from_memory(*ranges, count);
-      return memory.unpin(pinned);
-    }
-    PagedGroup paged(options_.cursors);
-    RangeSort(job_, nullptr, 0, count, [&](Worker& worker, uint64_t first, SortedRecords rows, LoadedRecords&) {
-      paged.add(worker, first, rows);
-    }).run(*ranges);
-    emit({nullptr, count, &paged});
-    paged.release(job_.worker(0));
-  }
-
-  void emit_from_memory(Partitions& ranges, uint64_t count) {
-    Buffer<const KeyedRecord*> sorted;
-    sorted.reserve(count);
-    std::vector<std::vector<LoadedRecords>> kept(job_.worker_count());
-    RangeSort(job_, nullptr, 0, count, [&](Worker& worker, uint64_t first, SortedRecords rows, LoadedRecords& owner) {
-      std::ranges::copy(rows, sorted.data() + first);
-      kept[worker.index].push_back(std::move(owner));
-    }).run(ranges);
-    emit({sorted.data(), count});
-    for (std::vector<LoadedRecords>& owners : kept) {
-      for (LoadedRecords& owner : owners) owner.release(job_.worker(0));
-    }
-  }
-
-  void emit(const GroupBatch& batch) {
-    job_.run_phase(pipeline_, 1, [&](Worker& worker, uint64_t) { pipeline_.run(worker, &batch); });
+    const Partitioner partitioner =
+        by_range(list, bits_to_split(job_.memory(), list.work_size()), job_.memory(), group);
+    const std::unique_ptr<Partitions> ranges = split(job_, partitions, partition, partitioner);
+    Partitions others(job_, 1);
+    others.put(0, ranges->take(partitioner.count - 1));
+    emit_large_group(job_, *ranges, options_, pipeline_);
+    finish(others);
   }
 
   Job& job_;

@@ -1,7 +1,7 @@
 // The groups of a window function, each in order.
 //
 // Rows arrive partitioned by the hash of their group, and one worker sorts each partition. A partition that is too
-// large is split again by hash; but a group that fills much of one is taken out and sorted by ranges, on all workers.
+// large is split again by hash; but a group that fills much of one is taken out, and shared among all workers.
 #pragma once
 
 #include "runtime/operators/partitions.h"

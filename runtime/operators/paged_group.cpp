@@ -19,7 +19,7 @@ void PagedGroup::add(Worker& worker, uint64_t first_row, SortedRecords rows) {
   }
 }
 
-const KeyedRecord* PagedGroup::fetch(uint64_t row) {
+const KeyedRecord* PageReader::fetch(uint64_t row) {
   const auto found =
       std::ranges::find_if(frames_, [row](const Frame& frame) { return row - frame.first_row < frame.rows.size(); });
   Frame& frame = found != frames_.end() ? *found : load(row);
@@ -27,9 +27,9 @@ const KeyedRecord* PagedGroup::fetch(uint64_t row) {
   return frame.rows[row - frame.first_row];
 }
 
-PagedGroup::Frame& PagedGroup::load(uint64_t row) {
+PageReader::Frame& PageReader::load(uint64_t row) {
   Frame& frame = *std::ranges::min_element(frames_, {}, &Frame::last_use);
-  const auto& [first_row, extent] = *std::prev(pages_.upper_bound(row));
+  const auto& [first_row, extent] = group_.page_of(row);
   frame.first_row = first_row;
   frame.rows.clear();
   for_each_record<KeyedRecord>(extent.read(frame.bytes),
@@ -41,6 +41,6 @@ void PagedGroup::release(Worker& worker) {
   for (const auto& [first_row, extent] : std::exchange(pages_, {})) extent.release(worker);
 }
 
-const KeyedRecord* usql_group_fetch(PagedGroup* group, uint64_t index) { return group->fetch(index); }
+const KeyedRecord* usql_group_fetch(PageReader* reader, uint64_t index) { return reader->fetch(index); }
 
 }  // namespace usql::rt

@@ -48,6 +48,7 @@ class Partitions final : private Spillable {
   void seal();
   const RecordList& operator[](size_t partition) const { return sealed_[partition]; }
   RecordList take(size_t partition) { return std::move(sealed_[partition]); }
+  void put(size_t partition, RecordList list) { sealed_[partition].splice(std::move(list)); }
   uint64_t work_size() const;
 
  private:

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kSamplesPerRange = 16;
 constexpr size_t kMostRanges = 256;
-constexpr uint64_t kSmallestTaskLimit = uint64_t{1} << 20;
+constexpr uint64_t kLeastMorselsPerTask = 4;
 constexpr uint64_t kLargestTaskLimit = uint64_t{12} << 20;
 
 // Range i holds the keys from splitter i - 1 up to splitter i, which is not among them.
@@ -55,20 +55,38 @@ class Splitters {
   std::array<uint64_t, kMostRanges> words_;
 };
 
-}  // namespace
-
-Partitioner by_range(const RecordList& list, int bits, const Memory& memory) {
+// At least one key, and fewer than 2^bits, that start with `group`.
+std::vector<std::string> choose_splitters(const RecordList& list, int bits, const Memory& memory,
+                                          const std::string& group) {
   const size_t wanted = std::min(size_t{1} << bits, kMostRanges);
-  const std::vector<std::string> sample = sample_keys(list, wanted * kSamplesPerRange, false, memory);
+  std::vector<std::string> sample = sample_keys(list, wanted * kSamplesPerRange, false, memory);
+  std::erase_if(sample, [&](const std::string& key) { return !key.starts_with(group); });
+  if (sample.empty()) return {group};
   const size_t count = std::max<size_t>(std::min(wanted, sample.size()), 2);
   std::vector<std::string> splitters;
   for (size_t index = 1; index < count; ++index) splitters.push_back(sample[index * sample.size() / count]);
-  return partition_by<KeyedRecord>(count, Splitters(std::move(splitters)));
+  return splitters;
+}
+
+}  // namespace
+
+Partitioner by_range(const RecordList& list, int bits, const Memory& memory) {
+  const std::vector<std::string> splitters = choose_splitters(list, bits, memory, "");
+  return partition_by<KeyedRecord>(splitters.size() + 1, Splitters(splitters));
+}
+
+Partitioner by_range(const RecordList& list, int bits, const Memory& memory, const std::string& group) {
+  const std::vector<std::string> splitters = choose_splitters(list, bits, memory, group);
+  const size_t others = splitters.size() + 1;
+  return partition_by<KeyedRecord>(others + 1, [=, range_of = Splitters(splitters)](const KeyedRecord* record) {
+    return group_of(record) == group ? range_of(record) : others;
+  });
 }
 
 uint64_t sort_task_limit(Job& job, uint64_t total_work) {
   const uint64_t fair_share = total_work / (2 * job.worker_count());
-  return std::min(job.memory().work_limit(), std::clamp(fair_share, kSmallestTaskLimit, kLargestTaskLimit));
+  return std::min({job.memory().work_limit(), kLargestTaskLimit,
+                   std::max(fair_share, kLeastMorselsPerTask * job.options().morsel_size)});
 }
 
 RangeSort::RangeSort(Job& job, const Pipeline* pipeline, uint64_t begin, uint64_t end, Consumer consumer)

@@ -1,6 +1,9 @@
 // Threads that wait on the network, so that the job's workers need not.
 #pragma once
 
+#include <condition_variable>
+#include <mutex>
+
 #include "runtime/job/threads.h"
 
 namespace usql::rt::remote {

@@ -27,19 +27,27 @@ def cpu_of(*command):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def measure(workload, data, folder, tasks):
-    job, root = workloads.build(workload, data, folder)
-    read = sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
-    run(job, "--data-root", root)
-    host = cpu_of(job, "--data-root", workloads.new_root(workload, data, folder / "again"))
+def on_tasks(job, root, tasks):
+    """The CPU time of each task, the stages, and the bytes that crossed."""
     with slurm.stand_in() as (records, environment):
-        run(job, "--data-root", workloads.new_root(workload, data, folder / "tasks"), *submitted(tasks),
-            env=environment)
+        run(job, "--data-root", root, *submitted(tasks), env=environment)
         slurm.wait_until(lambda: not run("squeue", env=environment).stdout, "the last task")
         lines = (records / "times").read_text().splitlines()[1::2]
         each = [sum(60 * int(m) + float(s) for m, s in re.findall(r"(\d+)m([\d.]+)s", line)) for line in lines]
-        crossed = sum(map(int, (records / "bytes").read_text().split()))
-        stages = len(list(records.glob("*.queued")))
+        return each, len(list(records.glob("*.queued"))), sum(map(int, (records / "bytes").read_text().split()))
+
+
+def measure(workload, data, folder, tasks, runs):
+    job, root = workloads.build(workload, data, folder)
+    read = sum(file.stat().st_size for file in root.rglob("*") if file.is_file())
+
+    def emptied(path):
+        shutil.rmtree(path, ignore_errors=True)
+        return workloads.new_root(workload, data, path)
+
+    host = min(cpu_of(job, "--data-root", emptied(root)) for _ in range(runs))
+    each, stages, crossed = min((on_tasks(job, emptied(folder / "tasks"), tasks) for _ in range(runs)),
+                                key=lambda result: sum(result[0]))
     workloads.check_same(workload, folder / "tasks", root)
     shutil.rmtree(folder)
     print(f"{workload.name:18}{host:8.3f}{sum(each):9.3f}{sum(each) / host:7.2f}{stages:8}{min(each) * 1000:13.0f}"
@@ -52,6 +60,7 @@ def main():
     parser.add_argument("names", nargs="*", default=["*"], help="workloads, with wildcards")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--tasks", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=4, help="of each side; the least time counts")
     parser.add_argument("--data", type=Path, default=Path("/dev/shm/usql-bench"), help="as for tools/bench")
     options = parser.parse_args()
     peers.install_python_peers()
@@ -63,7 +72,7 @@ def main():
     times = []
     for workload in chosen:
         with tempfile.TemporaryDirectory(dir=data.root) as scratch:
-            times.append(measure(workload, data, Path(scratch) / "job", options.tasks))
+            times.append(measure(workload, data, Path(scratch) / "job", options.tasks, options.runs))
     mean = math.exp(sum(math.log(tasks / host) for host, tasks in times) / len(times))
     print(f"Geometric mean {mean:.2f}; in total {sum(t for _, t in times) / sum(h for h, _ in times):.2f}")
 

@@ -18,37 +18,35 @@ class ArrayBrackets final : public Destination {
   NamedFile* route(Worker& worker, const Slot* values) override { return files_->route(worker, values); }
   NamedFile* file_at(const std::string& target) override { return files_->file_at(target); }
 
-  void write(const Piece& piece) override {
-    own_.size = 0;
-    std::memcpy(extend(own_, piece.size), piece.bytes.data(), piece.size);
-    own_.segments = piece.segments;
+  void write(Piece& piece) override {
     for (const Piece::Segment& segment : piece.segments.empty() ? std::vector<Piece::Segment>(1) : piece.segments) {
-      if (opened_.insert(segment.file).second) own_.bytes[segment.begin] = '[';
+      if (opened_.insert(segment.file).second) piece.bytes[segment.begin] = '[';
     }
-    pass_on();
+    pass_on(piece);
   }
+
+  void catch_up(Worker& worker) override { files_->catch_up(worker); }
 
   void finish() override {
     for (NamedFile* file : opened_) {
-      own_.size = 0;
-      *extend(own_, 1) = ']';
-      own_.segments.assign(file != nullptr ? 1 : 0, {0, file});
-      pass_on();
+      Piece end;
+      *extend(end, 1) = ']';
+      end.segments.assign(file != nullptr ? 1 : 0, {0, file});
+      pass_on(end);
     }
     files_->finish();
   }
 
  private:
-  // Pieces come one at a time, so the first worker's encoder is free.
-  void pass_on() {
-    files_->prepare(job_.worker(0), own_);
-    files_->write(own_);
+  // Pieces come one at a time, so what the first worker has for preparing them is free.
+  void pass_on(Piece& piece) {
+    files_->prepare(job_.worker(0), piece);
+    files_->write(piece);
   }
 
   Job& job_;
   std::unique_ptr<Destination> files_;
   std::unordered_set<NamedFile*> opened_;
-  Piece own_;
 };
 
 class JsonOutput final : public ColumnOutput {

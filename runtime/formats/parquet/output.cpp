@@ -45,7 +45,7 @@ class ParquetFiles final : public Destination {
  public:
   ParquetFiles(Job& job, const OutputFiles& files, Design its_design)
       : design(std::move(its_design)),
-        groups(job, files.site, files.column_count == 0),
+        groups_(job, files.site, files.column_count == 0),
         files_(open_destination(job, files, {}, std::string(kMagic))),
         open_limit_(job.options().memory / 32) {
     // One file is written even if no row comes.
@@ -55,31 +55,36 @@ class ParquetFiles final : public Destination {
   NamedFile* route(Worker& worker, const Slot* values) override { return files_->route(worker, values); }
   NamedFile* file_at(const std::string& target) override { return files_->file_at(target); }
 
-  void write(const Piece& piece) override {
+  void write(Piece& piece) override {
     auto segment = piece.segments.begin();
     NamedFile* name = nullptr;
     for (ByteReader bytes(piece.view()); bytes.left() != 0;) {
       if (segment != piece.segments.end() && segment->begin == piece.size - bytes.left()) name = segment++->file;
       std::vector<Stripe> stripes = take_stripes(design, bytes);
-      groups.append(file_named(name), stripes);
+      groups_.append(file_named(name), stripes);
     }
-    if (groups.open_size() <= open_limit_) return;
-    for (auto& [unused, file] : open_) groups.seal(file);
+    if (groups_.open_size() <= open_limit_) return;
+    for (auto& [unused, file] : open_) groups_.seal(file);
+  }
+
+  void catch_up(Worker& worker) override {
+    groups_.encode_sealed(worker);
+    files_->catch_up(worker);
   }
 
   void finish() override {
-    for (auto& [unused, file] : open_) groups.end(file);
-    groups.finish();
+    for (auto& [unused, file] : open_) groups_.end(file);
+    groups_.finish();
     open_.clear();
     files_->finish();
   }
 
   const Design design;
-  GroupWriter groups;
 
  private:
   OutputFile& file_named(NamedFile* name) { return open_.try_emplace(name, design, *files_, name).first->second; }
 
+  GroupWriter groups_;
   std::unique_ptr<Destination> files_;
   std::unordered_map<NamedFile*, OutputFile> open_;
   uint64_t open_limit_;
@@ -97,7 +102,6 @@ class Output final : public ColumnOutput {
   void encode(Worker& worker, const ColumnBatch& batch, Piece& piece) override {
     splitters_[worker.index].split(files().design, batch, piece);
   }
-  void after_piece(Worker& worker) override { files().groups.encode_sealed(worker); }
 
   std::vector<Splitter> splitters_;
 };

@@ -5,6 +5,7 @@
 // groups go to their files in the order in which they were sealed. So the bytes do not depend on the threads' timing.
 #pragma once
 
+#include <condition_variable>
 #include <deque>
 
 #include "runtime/formats/parquet/chunk_writer.h"
