@@ -150,7 +150,7 @@ class Outbox::PieceOutlet final : public Destination {
   Destination& meant_;
 };
 
-Outbox::Outbox(Job& job, std::string path) : job_(job), file_(File::open(path, O_WRONLY | O_CREAT | O_EXCL)) {}
+Outbox::Outbox(Job& job, std::string path) : job_(job), file_(File::open(path, O_RDWR | O_CREAT | O_EXCL)) {}
 Outbox::~Outbox() = default;
 
 void Outbox::collect(uint32_t number, RecordSink& sink) {
@@ -167,10 +167,10 @@ void Outbox::collect(uint32_t number, OrderedOutput& output) {
 void Outbox::write(Parcel parcel, std::span<const std::string_view> parts) {
   for (const std::string_view part : parts) parcel.size += part.size();
   std::unique_lock lock(mutex_);
-  const uint64_t offset = parcel.offset = std::exchange(end_, end_ + parcel.size);
+  const uint64_t offset = parcel.offset = file_.extend(parcel.size);
   parcels_.push_back(std::move(parcel));
   lock.unlock();
-  if (!file_.try_write_at(offset, parts)) fail_on_file(file_.path(), "write");
+  if (!file_.file().try_write_at(offset, parts)) fail_on_file(file_.file().path(), "write");
 }
 
 std::vector<Parcel> Outbox::finish() {
@@ -181,7 +181,8 @@ std::vector<Parcel> Outbox::finish() {
   for (const std::unique_ptr<RecordOutlet>& outlet : records_) {
     for (size_t index = 0; index < job_.worker_count(); ++index) outlet->flush(job_.worker(index));
   }
-  if (end_ != 0) file_.sync();
+  file_.trim();
+  if (file_.size() != 0) file_.file().sync();
   return std::move(parcels_);
 }
 

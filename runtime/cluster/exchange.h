@@ -49,13 +49,12 @@ class Outbox {
   void write(Parcel parcel, std::span<const std::string_view> parts);
 
   Job& job_;
-  File file_;
+  GrowingFile file_;
   uint64_t step_ = 0;
   std::vector<RecordSink*> sinks_;
   std::vector<std::unique_ptr<RecordOutlet>> records_;
   std::vector<std::unique_ptr<PieceOutlet>> pieces_;
   std::mutex mutex_;
-  uint64_t end_ = 0;
   std::vector<Parcel> parcels_;
 };
 

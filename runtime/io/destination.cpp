@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include "runtime/io/growing_file.h"
 #include "runtime/io/named_files.h"
 #include "runtime/io/output_path.h"
 #include "runtime/io/staged_file.h"
@@ -34,24 +35,23 @@ class SingleFile final : public Destination {
   void write(Piece& piece) override {
     const std::string_view bytes = is_encoded_ ? piece.encoded : piece.view();
     if (staged_.upload != nullptr) return staged_.upload->write(bytes);
-    open().write(bytes);
-    unsent_ += bytes.size();
-    if (unsent_ < kWritebackStep) return;
-    unsent_ = 0;
-    if (!file_.is_volatile()) sync_file_range(file_.descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    open().append(bytes);
+    if (file_.is_in_memory() || file_.size() - sent_ < kWritebackStep) return;
+    sent_ = file_.size();
+    sync_file_range(file_.file().descriptor(), 0, 0, SYNC_FILE_RANGE_WRITE);
   }
 
   void finish() override {
-    if (staged_.upload == nullptr) open();
+    if (staged_.upload == nullptr) open().trim();
     file_ = {};
     encoders_.clear();
   }
 
  private:
-  const File& open() {
-    if (file_.is_open()) return file_;
-    file_ = staged_.open();
-    file_.write(header_);
+  GrowingFile& open() {
+    if (file_.file().is_open()) return file_;
+    file_ = GrowingFile(staged_.open(O_RDWR));
+    file_.append(header_);
     return file_;
   }
 
@@ -60,8 +60,8 @@ class SingleFile final : public Destination {
   std::vector<std::optional<Encoder>> encoders_;
   std::string header_;
   bool is_encoded_ = false;
-  File file_;
-  uint64_t unsent_ = 0;
+  GrowingFile file_;
+  uint64_t sent_ = 0;
 };
 
 class Nowhere final : public Destination {

@@ -5,6 +5,8 @@
 // noted. All workers then encode and write those, a batch at a time, and each file takes its batches in order.
 #include "runtime/io/named_files.h"
 
+#include <fcntl.h>
+
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <unordered_map>
 
@@ -181,7 +183,7 @@ class NamedFiles final : public Destination {
     if (!lane.encoder) lane.encoder.emplace(encoding_);
     const std::string_view bytes = lane.encoder->encode(lane.text, staged.target, lane.encoded);
     turn->wait(batch.number);
-    staged.upload != nullptr ? staged.upload->write(bytes) : staged.open().write(bytes);
+    staged.upload != nullptr ? staged.upload->write(bytes) : staged.open(O_WRONLY | O_APPEND).write(bytes);
   }
 
   Job& job_;

@@ -1,7 +1,6 @@
 #include "runtime/io/staged_file.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <filesystem>
 
@@ -31,9 +30,9 @@ StagedFile StagedFile::make(Job& job, const Location& location, const std::strin
           &job.commit().stage(*location.store, target.substr(location.base.size() + 1), target, job.options())};
 }
 
-File StagedFile::open() const {
-  File file = File::try_open(path, O_WRONLY);
-  if (!file.is_open() || lseek(file.descriptor(), 0, SEEK_END) < 0) fail_on_file(target, "write");
+File StagedFile::open(int flags) const {
+  File file = File::try_open(path, flags);
+  if (!file.is_open()) fail_on_file(target, "write");
   file.show_as(target);
   return file;
 }

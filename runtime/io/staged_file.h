@@ -12,8 +12,8 @@ namespace usql::rt {
 struct StagedFile {
   static StagedFile make(Job& job, const Location& location, const std::string& target);
 
-  // The hidden file, to append to.
-  File open() const;
+  // The hidden file.
+  File open(int flags) const;
 
   std::string target;
   std::string path;

@@ -16,18 +16,12 @@
 namespace usql::rt {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
 constexpr size_t kMappingSize = size_t{64} << 20;
 // A worker takes and returns this many chunks at a time: a huge page's worth, so that only one worker faults it in.
 constexpr size_t kChunksPerRefill = kHugePage / Memory::kChunkSize;
-constexpr uint64_t kMostRegionsPerTrial = 48;
 constexpr uint64_t kSmallestHeapStep = uint64_t{128} << 10;
 constexpr uint64_t kLargestHeapStep = uint64_t{32} << 20;
 constexpr int kMostPartitionBits = 8;
-
-char* first_huge_page(void* mapping) {
-  return static_cast<char*>(mapping) + (-reinterpret_cast<uintptr_t>(mapping) & (kHugePage - 1));
-}
 
 [[noreturn]] void fail_to_spill(const std::string& folder) {
   const char* cause = std::strerror(errno);
@@ -49,18 +43,19 @@ File open_unnamed(const std::string& folder) {
 }  // namespace
 
 uint64_t SpillFile::append(const std::string& folder, std::span<const std::string_view> pieces) {
-  if (!file_.is_open()) file_ = open_unnamed(folder);
-  if (live_ == 0) end_ = 0;
-  const uint64_t offset = end_;
-  if (!file_.try_write_at(offset, pieces)) fail_to_spill(folder);
-  for (const std::string_view piece : pieces) end_ += piece.size();
-  live_ += end_ - offset;
-  written_ += end_ - offset;
+  if (!file_.file().is_open()) file_ = GrowingFile(open_unnamed(folder));
+  if (live_ == 0) file_.rewind();
+  uint64_t size = 0;
+  for (const std::string_view piece : pieces) size += piece.size();
+  const uint64_t offset = file_.extend(size);
+  if (!file_.file().try_write_at(offset, pieces)) fail_to_spill(folder);
+  live_ += size;
+  written_ += size;
   return offset;
 }
 
 void SpillFile::read(uint64_t offset, char* to, size_t size) const {
-  if (file_.read_at(offset, to, size) != size) fail("a temporary file was cut short");
+  if (file_.file().read_at(offset, to, size) != size) fail("a temporary file was cut short");
 }
 
 Memory::Memory(uint64_t budget, size_t workers, std::string temp_dir)
@@ -103,7 +98,7 @@ void Memory::refill(Lane& lane) {
     lane.free.assign(free_.begin() + static_cast<ptrdiff_t>(kept), free_.end());
     return free_.resize(kept);
   }
-  const bool is_huge = lane.pager.wants_huge();
+  const bool is_huge = lane.trials.is_due();
   Fresh& fresh = fresh_[is_huge ? 1 : 0];
   if (fresh.next == fresh.end) {
     void* mapping = mmap(nullptr, kMappingSize + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -116,23 +111,16 @@ void Memory::refill(Lane& lane) {
   char* const region = std::exchange(fresh.next, fresh.next + kHugePage);
   regions_.push_back(region);
   lock.unlock();
-  lane.pager.populate(region, is_huge);
+  if (is_huge) {
+    // A plain fault takes no lock of the whole process. If it gets a huge page, nothing is left to populate.
+    lane.trials.time([region] {
+      *static_cast<volatile char*>(region) = 0;
+      return madvise(region, kHugePage, MADV_POPULATE_WRITE) == 0;
+    });
+  } else if (std::exchange(lane.has_region, true)) {
+    madvise(region, kHugePage, MADV_POPULATE_WRITE);
+  }
   for (size_t index = kChunksPerRefill; index-- != 0;) lane.free.push_back(region + index * kChunkSize);
-}
-
-bool Memory::Pager::wants_huge() const {
-  return regions_ != 0 && (huge_cost_ <= small_cost_) != (regions_ == next_trial_);
-}
-
-void Memory::Pager::populate(char* region, bool is_huge) {
-  if (regions_ == next_trial_) next_trial_ += std::min(next_trial_, kMostRegionsPerTrial);
-  // A small job touches little of its first region, and should not wait for all of it.
-  if (regions_++ == 0) return;
-  const auto start = std::chrono::steady_clock::now();
-  // A plain fault takes no lock of the whole process. If it gets a huge page, nothing is left to populate.
-  *static_cast<volatile char*>(region) = 0;
-  madvise(region, kHugePage, MADV_POPULATE_WRITE);
-  (is_huge ? huge_cost_ : small_cost_) = std::chrono::steady_clock::now() - start;
 }
 
 void Memory::release(size_t worker, char* chunk, size_t size) {

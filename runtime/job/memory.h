@@ -5,14 +5,13 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <mutex>
 #include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/io/file.h"
+#include "runtime/io/growing_file.h"
 #include "runtime/job/buffer.h"
 
 namespace usql::rt {
@@ -28,8 +27,7 @@ class SpillFile {
   uint64_t written_bytes() const { return written_; }
 
  private:
-  File file_;
-  uint64_t end_ = 0;
+  GrowingFile file_;
   uint64_t written_ = 0;
   std::atomic<uint64_t> live_ = 0;
 };
@@ -87,22 +85,9 @@ class Memory {
   void make_room();
 
  private:
-  // Faults in fresh memory with whichever page size has lately been quicker. Huge pages are ten times quicker on most
-  // machines, but five times slower in a virtual machine whose host takes back its free huge pages.
-  class Pager {
-   public:
-    bool wants_huge() const;
-    void populate(char* region, bool is_huge);
-
-   private:
-    uint64_t regions_ = 0;
-    uint64_t next_trial_ = 24;  // Of the slower size.
-    std::chrono::nanoseconds huge_cost_{0};
-    std::chrono::nanoseconds small_cost_ = std::chrono::microseconds(600);
-  };
-
   struct alignas(64) Lane {
-    Pager pager;
+    HugePageTrials trials;
+    bool has_region = false;
     std::vector<char*> free;
     SpillFile file;
   };
