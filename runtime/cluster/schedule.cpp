@@ -12,8 +12,10 @@ constexpr size_t kMostSteps = 2000;
 constexpr uint32_t kMostStages = 200;
 // Each stage costs seconds, so after this many, nothing is held back.
 constexpr uint32_t kMostPatientStages = 24;
-// A side that depends on no larger source is copied without waiting to see its size.
+// A side that depends on no larger source is copied without waiting to see its size. So is one that would be worth
+// copying even if it had all of its source's bytes, up to kLargestUnseenCopy.
 constexpr uint64_t kSmallMorsels = 16;
+constexpr uint64_t kLargestUnseenCopy = uint64_t{128} << 20;
 
 // Such as the check that a row path has matched, which must see the whole of a scan.
 bool needs_every_row(Sink* sink) {
@@ -77,8 +79,8 @@ std::vector<Step> list_steps(Job& job, const std::vector<uint64_t>& estimates) {
 
 class Scheduler {
  public:
-  Scheduler(std::vector<Step>& steps, uint64_t small_weight)
-      : steps_(steps), small_weight_(small_weight), awaited_(steps.size()), states_(steps.size()) {
+  Scheduler(std::vector<Step>& steps, const JobOptions& options)
+      : steps_(steps), options_(options), awaited_(steps.size()), states_(steps.size()) {
     for (size_t join = 0; join < steps.size(); ++join) {
       if (!steps[join].is_join()) continue;
       const Crossing crossing = steps[join].small().sink->crossing();
@@ -133,6 +135,11 @@ class Scheduler {
     return is_upstream;
   }
 
+  bool is_surely_small(const Step& join) const {
+    const uint64_t affordable = std::min(affordable_copy(join.large().weight, options_.tasks), kLargestUnseenCopy);
+    return join.small().weight <= std::max<uint64_t>(affordable, kSmallMorsels * options_.morsel_size);
+  }
+
   void follow(Step& step, State& state, uint32_t stage) {
     state.may_give_rows = step.stage == stage;
     state.is_finished |= step.stage == stage;
@@ -148,12 +155,12 @@ class Scheduler {
     const bool streams = step.is_relay() || (crossing.can_be_copied && step.small().ready <= stage);
     state.may_give_rows = is_fed && streams;
     state.was_fed_early |= is_fed && !streams;
-    const bool always_streams = step.is_relay() || step.small().weight <= small_weight_ || !crossing.has_key;
+    const bool always_streams = step.is_relay() || is_surely_small(step) || !crossing.has_key;
     state.is_finished = streams && always_streams && !state.was_fed_early && step.large().ready != kNever;
   }
 
   std::vector<Step>& steps_;
-  uint64_t small_weight_;
+  const JobOptions& options_;
   // For each step, the small sides that it had better follow.
   std::vector<std::vector<const Step::Input*>> awaited_;
   std::vector<State> states_;
@@ -163,7 +170,7 @@ class Scheduler {
 
 Schedule make_schedule(Job& job, const std::vector<uint64_t>& estimates) {
   Schedule schedule{list_steps(job, estimates)};
-  Scheduler scheduler(schedule.steps, kSmallMorsels * job.options().morsel_size);
+  Scheduler scheduler(schedule.steps, job.options());
   for (uint32_t stage = 0; !scheduler.is_done(); ++stage) {
     if (stage == kMostStages) fail("a job of more than ", kMostStages, " stages cannot be submitted");
     schedule.widths.push_back(scheduler.fill(stage) ? job.options().tasks : 1);

@@ -39,6 +39,12 @@ struct Step {
   const Input& large() const { return inputs.back(); }
 };
 
+// The bytes that every task may copy, so that `weight` bytes need not cross.
+inline uint64_t affordable_copy(uint64_t weight, uint64_t tasks) {
+  constexpr uint64_t kLargestCopy = uint64_t{256} << 20;
+  return std::min(weight / 2 / tasks, kLargestCopy);
+}
+
 struct Schedule {
   // In the order in which one host would finish them, so each follows its feeders.
   std::vector<Step> steps;

@@ -10,8 +10,6 @@
 namespace usql::rt::cluster {
 namespace {
 
-constexpr uint64_t kLargestCopy = uint64_t{256} << 20;
-
 OrderedOutput* output_of(Job& job, Sink* sink) {
   return sink == &job.rejects() ? job.rejects().output() : dynamic_cast<OrderedOutput*>(sink);
 }
@@ -26,14 +24,15 @@ class StageRun {
         inbox_(inbox),
         outbox_(outbox),
         states_(steps_.size()) {
-    for (uint32_t number = 0; const Sink* sink : job.sinks()) numbers_[sink] = number++;
     for (size_t index = 0; index < steps_.size(); ++index) states_[index] = choose(steps_[index]);
   }
 
   std::vector<Parcel> run(const std::function<void(size_t)>& begin_step) {
     const std::vector<Sink*> closing = connect_sinks();
     for (size_t index = 0; index < steps_.size(); ++index) {
-      if (states_[index].copies_small_side) receive(steps_[index].small(), {});
+      if (!states_[index].copies_small_side) continue;
+      inbox_.deliver_copy(*steps_[index].small().sink);
+      close(*steps_[index].small().sink);
     }
     // Ties in a sort break by the numbers of tasks, so those follow the steps, and then the shares.
     const uint64_t span = (uint64_t{1} << 32) / (steps_.size() * share_.count);
@@ -43,7 +42,7 @@ class StageRun {
       const uint64_t first_task = (index * share_.count + share_.index) * span;
       job_.take_share(share, first_task);
       begin_step(index);
-      outbox_.begin_step(index);
+      outbox_.begin_step(static_cast<uint32_t>(index));
       if (states_[index].runs) run_step(step, share);
       if (states_[index].streams) close(*step.large().sink);
       if (job_.tasks_done() - first_task > span)
@@ -58,39 +57,46 @@ class StageRun {
     bool runs = false;
     bool streams = false;
     bool copies_small_side = false;
-    // Whether a source runs, here or upstream.
-    bool follows_source = false;
+    // Roughly the bytes of the largest step that runs, here or upstream.
+    uint64_t running_weight = 0;
 
     bool gives_rows() const { return runs || streams; }
   };
 
-  uint64_t bytes_of(const Step::Input& input) const { return inbox_.bytes_for(numbers_.at(input.sink)); }
+  uint64_t bytes_of(const Step::Input& input) const { return inbox_.bytes_for(*input.sink); }
 
-  bool any_feeder(const Step::Input& input, const std::function<bool(const State&)>& test) const {
-    return std::ranges::any_of(input.feeders, [&](size_t feeder) { return test(states_[feeder]); });
+  bool is_fed(const Step::Input& input) const {
+    return std::ranges::any_of(input.feeders, [&](size_t feeder) { return states_[feeder].gives_rows(); });
+  }
+
+  uint64_t running_weight(const Step::Input& input) const {
+    uint64_t weight = 0;
+    for (const size_t feeder : input.feeders) weight = std::max(weight, states_[feeder].running_weight);
+    return weight;
+  }
+
+  bool is_worth_copying(const Step::Input& side, uint64_t weight) const {
+    return bytes_of(side) <= std::max<uint64_t>(affordable_copy(weight, share_.count), job_.options().morsel_size);
   }
 
   State choose(const Step& step) const {
     State state{.runs = step.stage == stage_ && (!step.is_in_one_task || share_.index == 0)};
-    state.follows_source = state.runs && step.source != nullptr;
-    for (const Step::Input& input : step.inputs) state.follows_source |= any_feeder(input, &State::follows_source);
-    if (step.is_relay()) state.streams = any_feeder(step.large(), &State::gives_rows);
+    if (state.runs) state.running_weight = step.weight;
+    for (const Step::Input& input : step.inputs)
+      state.running_weight = std::max(state.running_weight, running_weight(input));
+    if (step.is_relay()) state.streams = is_fed(step.large());
     if (!step.is_join()) return state;
 
     const Crossing small = step.small().sink->crossing();
     // Where every row has streamed, the join's own stage has nothing to do.
     if (small.can_be_copied && bytes_of(step.large()) == 0) state.runs = false;
     if (step.small().ready > stage_ || step.stage <= stage_) return state;
-    const uint64_t affordable = std::min(step.large().weight / 2 / share_.count, kLargestCopy);
-    if (step.stage != kNever && bytes_of(step.small()) > std::max<uint64_t>(affordable, job_.options().morsel_size) &&
-        small.has_key)
-      return state;
-    const bool is_fed = any_feeder(step.large(), &State::gives_rows);
-    state.streams = is_fed && small.can_be_copied;
+    if (step.stage != kNever && small.has_key && !is_worth_copying(step.small(), step.large().weight)) return state;
+    state.streams = is_fed(step.large()) && small.can_be_copied;
     // A much smaller copy pays by its filters, even if no row can stream through it.
-    const bool is_cheap = bytes_of(step.small()) <= std::max<uint64_t>(affordable / 8, job_.options().morsel_size);
-    state.copies_small_side = state.streams || (small.fills_filters && is_cheap &&
-                                                (is_fed || any_feeder(step.large(), &State::follows_source)));
+    const uint64_t filtered = running_weight(step.large());
+    state.copies_small_side =
+        state.streams || (small.fills_filters && filtered != 0 && is_worth_copying(step.small(), filtered / 8));
     return state;
   }
 
@@ -103,13 +109,14 @@ class StageRun {
       if (states_[index].gives_rows()) fed.insert(step.pipeline->sinks().begin(), step.pipeline->sinks().end());
     }
     std::vector<Sink*> closing;
-    for (Sink* sink : job_.sinks()) {
+    for (uint32_t number = 0; number < job_.sinks().size(); ++number) {
+      Sink* sink = job_.sinks()[number];
       if (!fed.contains(sink)) continue;
       OrderedOutput* output = output_of(job_, sink);
       if (auto* records = dynamic_cast<RecordSink*>(sink)) {
-        outbox_.collect(numbers_[sink], *records);
+        outbox_.collect(number, *records);
       } else if (output != nullptr && !output->is_written_in_parts()) {
-        outbox_.collect(numbers_[sink], *output);
+        outbox_.collect(number, *output);
       } else {
         closing.push_back(sink);
       }
@@ -125,18 +132,10 @@ class StageRun {
       if (share.index != 0) job_.file_tally() = {};
       return;
     }
-    std::vector<const Step::Input*> inputs{&step.small()};
-    if (step.is_join())
-      inputs.insert(bytes_of(step.large()) < bytes_of(step.small()) ? inputs.begin() : inputs.end(), &step.large());
-    for (const Step::Input* input : inputs) {
-      input->sink->set_partial();
-      receive(*input, share);
-    }
-  }
-
-  void receive(const Step::Input& input, Job::Share share) {
-    inbox_.deliver(numbers_[input.sink], *input.sink, share);
-    close(*input.sink);
+    std::vector<RecordSink*> sinks;
+    for (const Step::Input& input : step.inputs) sinks.emplace_back(input.sink)->set_partial();
+    inbox_.deliver(sinks, share);
+    for (RecordSink* sink : sinks) close(*sink);
   }
 
   void close(Sink& sink) {
@@ -151,7 +150,6 @@ class StageRun {
   Inbox& inbox_;
   Outbox& outbox_;
   std::vector<State> states_;
-  std::map<const Sink*, uint32_t> numbers_;
 };
 
 }  // namespace
@@ -162,11 +160,10 @@ std::vector<Parcel> run_stage(Job& job, const Schedule& schedule, uint32_t stage
 }
 
 void gather_outputs(Job& job, Inbox& inbox) {
-  for (uint32_t number = 0; number < job.sinks().size(); ++number) {
-    Sink* sink = job.sinks()[number];
+  for (Sink* sink : job.sinks()) {
     OrderedOutput* output = output_of(job, sink);
     if (output == nullptr) continue;
-    inbox.deliver(number, *output);
+    inbox.deliver(*sink, *output);
     job.begin_operator(sink->operator_site());
     sink->close();
   }

@@ -1,7 +1,8 @@
 // One task's part of a job's graph.
 #pragma once
 
-#include "runtime/cluster/exchange.h"
+#include "runtime/cluster/inbox.h"
+#include "runtime/cluster/outbox.h"
 #include "runtime/cluster/schedule.h"
 
 namespace usql::rt::cluster {

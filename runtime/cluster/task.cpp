@@ -3,6 +3,7 @@
 // Whichever task starts first checks the stage before it. A task that guessed wrong where its first row starts, or left
 // no report, is run again there and then. Only after that does an error count, and the earliest task's ends the job.
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -107,6 +108,14 @@ void confirm_stage(const JobFolder& folder, uint32_t stage) {
   if (!folder.ticket().hold.empty()) utimensat(AT_FDCWD, folder.ticket().hold.c_str(), nullptr, 0);
 }
 
+// A task may read from every other at once.
+void allow_many_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 class Task final : public Member {
  public:
   Task(const JobFolder& folder, Submission& submission, uint32_t stage, uint32_t index)
@@ -121,6 +130,7 @@ class Task final : public Member {
 
   void run(Job& job) override {
     const Schedule schedule = start(job);
+    allow_many_open_files();
     Inbox inbox(job);
     for (uint32_t stage = 0; stage < stage_; ++stage) {
       for (uint32_t task = 0; task < folder_.ticket().widths[stage]; ++task) {

@@ -56,6 +56,10 @@ size_t File::read_at(uint64_t offset, char* to, size_t size) const {
   return done;
 }
 
+void File::read_exactly(uint64_t offset, char* to, size_t size) const {
+  if (read_at(offset, to, size) != size) fail("a temporary file was cut short: '", printable(path_), "'");
+}
+
 std::string File::read_all() const {
   std::string bytes;
   char block[4096];

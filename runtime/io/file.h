@@ -36,6 +36,8 @@ class File {
   struct stat status() const;
   // Reads less than `size` only at the end of the file.
   size_t read_at(uint64_t offset, char* to, size_t size) const;
+  // For a file of the job's own, whose size is known.
+  void read_exactly(uint64_t offset, char* to, size_t size) const;
   std::string read_all() const;
   void write(std::string_view bytes) const;
   // Where these two fail, `errno` says why. The pieces go one after another; `how` is as for flock.

@@ -74,7 +74,7 @@ class NamedFiles final : public Destination {
     }
     for (size_t begin = 0; Piece::Segment & segment : gathered)
       begin += std::exchange(lane.places[segment.file->number], segment.begin = begin);
-    char* out = lane.bytes.reserve(piece.bytes.capacity());
+    char* out = lane.bytes.reserve(piece.size);
     for (size_t index = 0; index < piece.segments.size(); ++index) {
       size_t& place = lane.places[piece.segments[index].file->number];
       place += piece.segment(index).copy(out + place, piece.size);

@@ -1,15 +1,18 @@
-// Uninitialised memory that is used again and again. Only the pages that are touched cost anything.
+// Uninitialised memory that is used again and again.
 #pragma once
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
-#include <new>
 #include <span>
 #include <utility>
 
 #include "stdlib/core/arena.h"
 
 namespace usql::rt {
+
+// For std::free. The first `used` of its bytes will soon be touched.
+void* allocate_buffer(size_t size, size_t used);
 
 // Aligned to a cache line, and followed by kPadding bytes that may be read and written.
 template <class X = char>
@@ -21,7 +24,7 @@ class Buffer {
     swap(other);
     return *this;
   }
-  ~Buffer() { ::operator delete(data_, kAlignment); }
+  ~Buffer() { std::free(data_); }
 
   X* data() const { return data_; }
   size_t capacity() const { return capacity_; }
@@ -37,8 +40,6 @@ class Buffer {
   X* zeroed(size_t count) { return static_cast<X*>(std::memset(reserve(count), 0, count * sizeof(X))); }
 
  private:
-  static constexpr std::align_val_t kAlignment{64};
-
   void swap(Buffer& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(capacity_, other.capacity_);
@@ -47,7 +48,7 @@ class Buffer {
   [[gnu::noinline]] void grow(size_t count, size_t keep) {
     Buffer larger;
     larger.capacity_ = std::max(count, capacity_ + capacity_ / 2);
-    larger.data_ = static_cast<X*>(::operator new(larger.capacity_ * sizeof(X) + kPadding, kAlignment));
+    larger.data_ = static_cast<X*>(allocate_buffer(larger.capacity_ * sizeof(X) + kPadding, count * sizeof(X)));
     if (keep != 0) std::memcpy(larger.data_, data_, keep * sizeof(X));
     swap(larger);
   }

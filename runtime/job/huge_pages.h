@@ -2,6 +2,8 @@
 // slower in a virtual machine whose host takes back its free huge pages, or where memory must first be compacted.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
@@ -14,9 +16,20 @@ inline char* first_huge_page(void* mapping) {
   return static_cast<char*>(mapping) + (-reinterpret_cast<uintptr_t>(mapping) & (kHugePage - 1));
 }
 
+// For kHugePage bytes. A plain fault takes no lock of the whole process; if it gets a huge page, nothing is left to do.
+inline bool populate(char* page) {
+  *static_cast<volatile char*>(page) = 0;
+  return madvise(page, kHugePage, MADV_POPULATE_WRITE) == 0;
+}
+
 // An account of the time that they have saved. While it is overdrawn, small pages are used, and pay a little into it.
 class HugePageTrials {
  public:
+  static HugePageTrials& of_this_thread() {
+    thread_local HugePageTrials trials;
+    return trials;
+  }
+
   // Asked once for each kHugePage bytes.
   bool is_due() {
     if (saved_.count() >= 0) return true;

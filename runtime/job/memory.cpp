@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "runtime/job/errors.h"
+#include "runtime/job/huge_pages.h"
 
 namespace usql::rt {
 namespace {
@@ -54,10 +55,6 @@ uint64_t SpillFile::append(const std::string& folder, std::span<const std::strin
   return offset;
 }
 
-void SpillFile::read(uint64_t offset, char* to, size_t size) const {
-  if (file_.file().read_at(offset, to, size) != size) fail("a temporary file was cut short");
-}
-
 Memory::Memory(uint64_t budget, size_t workers, std::string temp_dir)
     : budget_(budget), temp_dir_(std::move(temp_dir)), lanes_(workers) {
   // Each change of a mapping stops all threads' page faults, so the heap changes seldom, and keeps what is freed.
@@ -98,7 +95,10 @@ void Memory::refill(Lane& lane) {
     lane.free.assign(free_.begin() + static_cast<ptrdiff_t>(kept), free_.end());
     return free_.resize(kept);
   }
-  const bool is_huge = lane.trials.is_due();
+  HugePageTrials& trials = HugePageTrials::of_this_thread();
+  // A small job touches little of its first region, and should not wait for all of it.
+  const bool is_first = !std::exchange(lane.has_region, true);
+  const bool is_huge = trials.is_due();
   Fresh& fresh = fresh_[is_huge ? 1 : 0];
   if (fresh.next == fresh.end) {
     void* mapping = mmap(nullptr, kMappingSize + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -112,13 +112,9 @@ void Memory::refill(Lane& lane) {
   regions_.push_back(region);
   lock.unlock();
   if (is_huge) {
-    // A plain fault takes no lock of the whole process. If it gets a huge page, nothing is left to populate.
-    lane.trials.time([region] {
-      *static_cast<volatile char*>(region) = 0;
-      return madvise(region, kHugePage, MADV_POPULATE_WRITE) == 0;
-    });
-  } else if (std::exchange(lane.has_region, true)) {
-    madvise(region, kHugePage, MADV_POPULATE_WRITE);
+    trials.time([region] { return populate(region); });
+  } else if (!is_first) {
+    populate(region);
   }
   for (size_t index = kChunksPerRefill; index-- != 0;) lane.free.push_back(region + index * kChunkSize);
 }

@@ -19,9 +19,13 @@ namespace usql::rt {
 // One worker appends to it, and any may read. It has no name, so it vanishes however the job ends.
 class SpillFile {
  public:
+  SpillFile() = default;
+  // One that another task of a cluster has written.
+  explicit SpillFile(File file) : file_(std::move(file)) {}
+
   // Returns the offset at which the pieces now lie, one after another.
   uint64_t append(const std::string& folder, std::span<const std::string_view> pieces);
-  void read(uint64_t offset, char* to, size_t size) const;
+  void read(uint64_t offset, char* to, size_t size) const { file_.file().read_exactly(offset, to, size); }
   // Once all that it holds is dropped, the file is written from its start again.
   void drop(uint64_t size) { live_ -= size; }
   uint64_t written_bytes() const { return written_; }
@@ -86,7 +90,6 @@ class Memory {
 
  private:
   struct alignas(64) Lane {
-    HugePageTrials trials;
     bool has_region = false;
     std::vector<char*> free;
     SpillFile file;

@@ -32,7 +32,7 @@ class Role {
     return value;
   }
 
-  // Where a task keeps a file for the committer.
+  // Where a task keeps a file for other tasks.
   virtual std::string kept_path(const std::string& name) const = 0;
 
   // Where a task's part of a file starts, or ends, before this morsel. A start may be unknown, and is then guessed.

@@ -22,10 +22,35 @@ constexpr size_t kSparseSlots = size_t{128} << 10;
 constexpr size_t kSparseSlotsWhenReused = size_t{16} << 10;
 constexpr size_t kEntriesPerTask = 4096;
 constexpr size_t kMostRunGroups = 2048;
-// The hit rate is judged over this many bytes of rows. If it is poor, the table is left alone for some multiple of
-// that.
-constexpr uint64_t kTrialBytes = uint64_t{1} << 20;
-constexpr uint64_t kUntriedBytes = 32 * kTrialBytes;
+
+// Judges a worker's table by a stretch of rows. If it does poorly, it is left alone for some multiple of that.
+class Trial {
+ public:
+  bool is_futile() const { return is_futile_; }
+  void count_misses(uint64_t bytes) { missed_bytes_ += bytes; }
+  void count_probes(uint64_t rows, uint64_t new_groups) {
+    rows_ += rows;
+    new_groups_ += new_groups;
+  }
+
+  void count_bytes(uint64_t bytes) {
+    if ((bytes_ += bytes) < (is_futile_ ? kUntriedBytes : kTrialBytes)) return;
+    // Where next to no row finds its group while there is room, there are far more groups than room.
+    const bool was_futile = !is_futile_ && (missed_bytes_ > bytes_ / 3 * 2 || new_groups_ > rows_ - rows_ / 32);
+    *this = {};
+    is_futile_ = was_futile;
+  }
+
+ private:
+  static constexpr uint64_t kTrialBytes = uint64_t{1} << 20;
+  static constexpr uint64_t kUntriedBytes = 32 * kTrialBytes;
+
+  uint64_t bytes_ = 0;
+  uint64_t missed_bytes_ = 0;
+  uint64_t rows_ = 0;
+  uint64_t new_groups_ = 0;
+  bool is_futile_ = false;
+};
 
 class Aggregate final : public RecordSink {
  public:
@@ -48,7 +73,7 @@ class Aggregate final : public RecordSink {
       lane.owner->set_unbounded(options_.global != 0);
       if (options_.mergeable == 0) lane.owner->refuse_all();
       lane.writer.emplace(worker, lane.misses, [this, &lane, &worker](std::span<char> rows) {
-        lane.missed_bytes += rows.size();
+        lane.trial.count_misses(rows.size());
         keep(worker, block_of(rows));
       });
     }
@@ -83,18 +108,14 @@ class Aggregate final : public RecordSink {
     lanes_.clear();
   }
 
-  void receive(Worker& worker, std::span<char> records, bool are_states) override {
-    RecordStore& store = are_states ? states_ : rows_;
-    options_.global != 0 ? store.add(worker, block_of(records)) : store.add_by_hash(worker, block_of(records));
-  }
+  void receive(Partitions& sent, bool are_states) override { (are_states ? states_ : rows_).adopt(sent); }
 
  private:
   struct Lane {
     std::optional<GroupTableOwner> owner;
     RecordBuffer misses{};
     std::optional<RecordWriter> writer;
-    uint64_t tried_bytes = 0;
-    uint64_t missed_bytes = 0;
+    Trial trial;
     bool has_runs = false;
   };
 
@@ -129,16 +150,17 @@ class Aggregate final : public RecordSink {
 
   void take(Worker& worker, std::span<char> rows) override {
     Lane& lane = lanes_[worker.index];
-    const bool is_futile = lane.tried_bytes >= kTrialBytes && lane.missed_bytes > kTrialBytes / 3 * 2;
+    const bool is_futile = lane.trial.is_futile();
     if (options_.mergeable != 0 && (lane.has_runs || is_futile) && (lane.has_runs = comes_in_runs(block_of(rows)))) {
       fold_runs(worker, lane, block_of(rows));
     } else if (options_.mergeable == 0 || is_futile) {
       keep(worker, block_of(rows));
     } else {
-      update(worker, table_of(worker), block_of(rows), lane.misses);
+      const size_t before = lane.owner->size();
+      const size_t count = update(worker, table_of(worker), block_of(rows), lane.misses);
+      lane.trial.count_probes(count, lane.owner->size() - before);
     }
-    if (lane.tried_bytes >= (is_futile ? kUntriedBytes : kTrialBytes)) lane.tried_bytes = lane.missed_bytes = 0;
-    lane.tried_bytes += rows.size();
+    lane.trial.count_bytes(rows.size());
   }
 
   // Judges by the first records.
@@ -163,12 +185,16 @@ class Aggregate final : public RecordSink {
     update(worker, table_of(worker), rows, lane.misses);
   }
 
-  void update(Worker& worker, GroupTable& table, Block rows, RecordBuffer& misses) const {
+  // Returns the number of rows.
+  size_t update(Worker& worker, GroupTable& table, Block rows, RecordBuffer& misses) const {
+    size_t count = 0;
     for_each_batch(rows, [&](std::span<const Record* const> records) {
       table.owner->prefetch(records, options_.key_pointers);
       const RecordBatch batch{records.data(), records.size()};
       options_.update(&worker, &table, &batch, &misses);
+      count += records.size();
     });
+    return count;
   }
 
   void emit(Worker& worker, const GroupTableOwner& owner, size_t piece) const {
@@ -180,9 +206,9 @@ class Aggregate final : public RecordSink {
   int save(const std::vector<GroupTableOwner*>& tables) {
     size_t groups = 0;
     for (const GroupTableOwner* owner : tables) groups += owner->size();
-    int bits = job_.memory().partition_bits();
-    if (!rows_.is_spread() && !states_.is_spread())
-      bits = std::min(bits, static_cast<int>(std::bit_width(groups / kEntriesPerTask)));
+    const int needed =
+        std::min(job_.memory().partition_bits(), static_cast<int>(std::bit_width(groups / kEntriesPerTask)));
+    const int bits = rows_.hash_bits().value_or(states_.hash_bits().value_or(needed));
     if (bits != 0) {
       rows_.spread(by_hash(bits));
       states_.spread(by_hash(bits));

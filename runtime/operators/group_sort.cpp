@@ -76,8 +76,8 @@ class GroupSort {
 
   void isolate(Partitions& partitions, size_t partition, const std::string& group) {
     const RecordList& list = partitions[partition];
-    const Partitioner partitioner =
-        by_range(list, bits_to_split(job_.memory(), list.work_size()), job_.memory(), group);
+    const int bits = bits_to_split(job_.memory(), list.work_size());
+    const Partitioner partitioner = by_range(choose_splitters(list, bits, job_.memory(), group), group);
     const std::unique_ptr<Partitions> ranges = split(job_, partitions, partition, partitioner);
     Partitions others(job_, 1);
     others.put(0, ranges->take(partitioner.count - 1));

@@ -1,6 +1,8 @@
 // Entries are dense and in order of arrival; only the index is rebuilt as the table grows.
 #include "runtime/operators/group_table.h"
 
+#include <bit>
+
 #include "runtime/job/errors.h"
 #include "stdlib/text/bytes.h"
 
@@ -53,8 +55,9 @@ bool GroupTableOwner::make_room() {
   is_large_ = used + arena_->bytes_held() > kLargestCachedTable;
   if (is_large_ && !is_unbounded_) table_.bypass = 1;
   if (needed > UINT32_MAX) fail("the partial results of an aggregate are too large to merge; try fewer --threads");
-  // Room that is never touched costs nothing, and spares all later moves.
-  if (needed > entries_.capacity()) table_.entries = entries_.reserve(std::max<uint64_t>(needed, byte_limit_), used);
+  if (needed > entries_.capacity())
+    table_.entries =
+        entries_.reserve(std::max<uint64_t>(needed, std::min(std::bit_ceil(needed) * 2, byte_limit_)), used);
   if (slot_count != table_.slot_mask + 1) rebuild_index(slot_count);
   next_check_ = size_ + kGroupsPerCheck;
   return true;

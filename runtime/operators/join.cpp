@@ -32,10 +32,10 @@ class JoinSide final : public RecordSink {
   Pipeline* streams_into() const override;
   Pipeline* close() override;
   Crossing crossing() const override;
+  void receive(Partitions& sent, bool) override { store.adopt(sent); }
 
   const uint64_t offset;
   RecordStore store;
-  std::atomic<bool> has_key = false;
 
  private:
   void take(Worker& worker, std::span<char> records) override;
@@ -106,7 +106,7 @@ class Join final : public Stage {
       resident += parts[part].resident_bytes();
     }
     pinned_ = bytes + count * JoinTable::kBytesPerRow;
-    if (count > (side(build).has_key ? JoinTable::kMostRows : kMostStreamedLoopRows) || !job_.memory().try_pin(pinned_))
+    if (count > (key_count_ != 0 ? JoinTable::kMostRows : kMostStreamedLoopRows) || !job_.memory().try_pin(pinned_))
       return;
     charged_ = pinned_ - std::min(bytes, resident);
     job_.memory().charge(static_cast<int64_t>(charged_));
@@ -149,8 +149,8 @@ class Join final : public Stage {
   }
 
   void join_stored() {
-    if (side(kLeft).store.is_spread() || side(kRight).store.is_spread()) {
-      used_bits_ = job_.memory().partition_bits();
+    used_bits_ = side(kLeft).store.hash_bits().value_or(side(kRight).store.hash_bits().value_or(0));
+    if (used_bits_ != 0) {
       for (JoinSide* each : sides_) each->store.spread(by_hash(used_bits_));
     }
     const Pair pair{&side(kLeft).store.finish(), &side(kRight).store.finish()};
@@ -180,7 +180,7 @@ class Join final : public Stage {
     for (const size_t partition : large) {
       const Side build = smaller(pair, partition);
       const uint64_t size = (*pair[build])[partition].work_size();
-      if (size <= table_limit || size > parent_size / 8 * 7 || !side(build).has_key) {
+      if (size <= table_limit || size > parent_size / 8 * 7 || key_count_ == 0) {
         join_shared(pair, partition, build);
         continue;
       }
@@ -267,7 +267,6 @@ Pipeline* JoinSide::close() { return join_.close(side_); }
 void JoinSide::take(Worker& worker, std::span<char> records) {
   if (rows_out_ != nullptr) return rows_out_->add(worker, block_of(records));
   if (streams_into() != nullptr) return join_.stream(worker, block_of(records));
-  if (!has_key && reinterpret_cast<const KeyedRecord*>(records.data())->group_size != 0) has_key = true;
   store.add_by_hash(worker, block_of(records));
 }
 

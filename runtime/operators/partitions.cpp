@@ -166,6 +166,18 @@ void RecordStore::spread(Partitioner partitioner) {
   is_spread_.store(true, std::memory_order_release);
 }
 
+void RecordStore::adopt(Partitions& sent) {
+  if (sent.work_size() == 0) return;
+  if (sent.size() != 1) spread({sent.size(), nullptr});
+  lanes_.front().staged_bytes += sent.size() == 1 ? sent[0].bytes() : 0;
+  for (size_t partition = 0; partition < sent.size(); ++partition)
+    (is_spread() ? *spread_ : staged_).put(partition, sent.take(partition));
+}
+
+std::optional<int> RecordStore::hash_bits() const {
+  return is_spread() ? std::optional(std::countr_zero(partitioner_.count)) : std::nullopt;
+}
+
 bool RecordStore::empty() const {
   return !is_spread() && std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.staged_bytes == 0; });
 }

@@ -120,6 +120,10 @@ class RecordStore {
   void spread(Partitioner partitioner);
 
   // These may be called only while no task runs.
+  // In place of being added to.
+  void adopt(Partitions& sent);
+  // Of the hash that it is spread by, if it is.
+  std::optional<int> hash_bits() const;
   bool empty() const;
   Partitions& finish();
 

@@ -43,7 +43,7 @@ class Splitters {
 
  private:
   [[gnu::noinline]] size_t search(const KeyedRecord* record, size_t from) const {
-    const std::string_view key(key_of(record), record->key_size);
+    const std::string_view key = whole_key(record);
     if (key >= keys_.back()) return keys_.size();
     return static_cast<size_t>(std::upper_bound(keys_.begin() + static_cast<ptrdiff_t>(from), keys_.end(), key) -
                                keys_.begin());
@@ -55,7 +55,8 @@ class Splitters {
   std::array<uint64_t, kMostRanges> words_;
 };
 
-// At least one key, and fewer than 2^bits, that start with `group`.
+}  // namespace
+
 std::vector<std::string> choose_splitters(const RecordList& list, int bits, const Memory& memory,
                                           const std::string& group) {
   const size_t wanted = std::min(size_t{1} << bits, kMostRanges);
@@ -68,15 +69,11 @@ std::vector<std::string> choose_splitters(const RecordList& list, int bits, cons
   return splitters;
 }
 
-}  // namespace
-
-Partitioner by_range(const RecordList& list, int bits, const Memory& memory) {
-  const std::vector<std::string> splitters = choose_splitters(list, bits, memory, "");
+Partitioner by_range(const std::vector<std::string>& splitters) {
   return partition_by<KeyedRecord>(splitters.size() + 1, Splitters(splitters));
 }
 
-Partitioner by_range(const RecordList& list, int bits, const Memory& memory, const std::string& group) {
-  const std::vector<std::string> splitters = choose_splitters(list, bits, memory, group);
+Partitioner by_range(const std::vector<std::string>& splitters, const std::string& group) {
   const size_t others = splitters.size() + 1;
   return partition_by<KeyedRecord>(others + 1, [=, range_of = Splitters(splitters)](const KeyedRecord* record) {
     return group_of(record) == group ? range_of(record) : others;
@@ -113,7 +110,8 @@ void RangeSort::sort_ranges(Partitions& ranges, uint64_t parent_count) {
       tasks.push_back({partition, rows_passed_});
     } else {
       run_tasks(ranges, std::exchange(tasks, {}));
-      const Partitioner partitioner = by_range(range, bits_to_split(job_.memory(), range.work_size()), job_.memory());
+      const Partitioner partitioner =
+          by_range(choose_splitters(range, bits_to_split(job_.memory(), range.work_size()), job_.memory()));
       sort_ranges(*split(job_, ranges, partition, partitioner), count);
       continue;
     }

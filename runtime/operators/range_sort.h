@@ -9,10 +9,14 @@
 
 namespace usql::rt {
 
-// Cuts the keys of a list, which is not empty, into up to 2^bits ranges of about equal bytes.
-Partitioner by_range(const RecordList& list, int bits, const Memory& memory);
+// They cut the keys of a list, which is not empty, into up to 2^bits ranges of about equal bytes. Only the keys that
+// start with `group` count.
+std::vector<std::string> choose_splitters(const RecordList& list, int bits, const Memory& memory,
+                                          const std::string& group = "");
+
+Partitioner by_range(const std::vector<std::string>& splitters);
 // Likewise for the keys of one group. One more partition, the last, takes all other groups.
-Partitioner by_range(const RecordList& list, int bits, const Memory& memory, const std::string& group);
+Partitioner by_range(const std::vector<std::string>& splitters, const std::string& group);
 
 // The most that one task should sort, out of this much work in all.
 uint64_t sort_task_limit(Job& job, uint64_t total_work);

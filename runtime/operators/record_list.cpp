@@ -124,7 +124,7 @@ std::vector<std::string> sample_keys(const RecordList& list, size_t wanted, bool
     for_each_record<KeyedRecord>(extent.read(scratch), [&](const KeyedRecord* record) {
       if ((at += record->record.size) < step) return;
       at %= step;
-      keys.emplace_back(groups_only ? group_of(record) : std::string_view(key_of(record), record->key_size));
+      keys.emplace_back(groups_only ? group_of(record) : whole_key(record));
     });
   }
   std::ranges::sort(keys);

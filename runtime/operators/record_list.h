@@ -14,6 +14,7 @@ namespace usql::rt {
 using Block = std::string_view;
 
 inline const char* key_of(const KeyedRecord* record) { return reinterpret_cast<const char*>(record + 1); }
+inline std::string_view whole_key(const KeyedRecord* record) { return {key_of(record), record->key_size}; }
 inline std::string_view group_of(const KeyedRecord* record) { return {key_of(record), record->group_size}; }
 
 template <class Kind>

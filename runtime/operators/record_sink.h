@@ -29,6 +29,7 @@ class alignas(64) RecordWriter {
   Buffer<> memory_;
 };
 
+class Partitions;
 class RecordSink;
 
 // How the records of a sink must be brought together, where a job has many tasks.
@@ -69,8 +70,8 @@ class RecordSink : public Sink {
     states_out_ = &states;
   }
   virtual void finish_sending() {}
-  // Takes what was sent, inside a phase that feeds this sink.
-  virtual void receive(Worker& worker, std::span<char> records, bool /*are_states*/) { take(worker, records); }
+  // Takes all that was sent, in place of being fed. It is partitioned as the sink would have done it.
+  virtual void receive(Partitions& /*sent*/, bool /*are_states*/) {}
   // Other tasks have the rest of its rows.
   void set_partial() { is_partial_ = true; }
   bool is_partial() const { return is_partial_; }

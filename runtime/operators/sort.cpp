@@ -54,6 +54,8 @@ class Sort final : public RecordSink {
     });
   }
 
+  void receive(Partitions& sent, bool) override { store_.adopt(sent); }
+
  private:
   struct Lane {
     KeySorter sorter;
@@ -122,7 +124,7 @@ class Sort final : public RecordSink {
     const Memory& memory = job_.memory();
     RecordList staged = store_.take_staged(worker);
     store_.spread(options_.grouped != 0 ? by_hash(memory.partition_bits())
-                                        : by_range(staged, memory.partition_bits(), memory));
+                                        : by_range(choose_splitters(staged, memory.partition_bits(), memory)));
     Buffer<> scratch;
     staged.drain(worker, scratch, [&](Block block) { store_.add(worker, block); });
   }

@@ -7,6 +7,7 @@ The tasks run one at a time through the stand-in for Slurm, each with its batch 
 import argparse
 import fnmatch
 import math
+import mmap
 import re
 import resource
 import shutil
@@ -19,12 +20,22 @@ from jobs import run, submitted
 
 from benchmarks import datasets, peers
 
+WARM_BYTES = 4 << 30
+
 
 def cpu_of(*command):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     run(*command)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def touch_free_memory():
+    """A virtual machine's host takes back free pages, and supplying them again costs more than a job's own work."""
+    with mmap.mmap(-1, WARM_BYTES, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        for offset in range(0, WARM_BYTES, mmap.PAGESIZE << 9):
+            memory[offset] = 1
 
 
 def on_tasks(job, root, tasks):
@@ -43,7 +54,9 @@ def measure(workload, data, folder, tasks, runs):
 
     def emptied(path):
         shutil.rmtree(path, ignore_errors=True)
-        return workloads.new_root(workload, data, path)
+        workloads.new_root(workload, data, path)
+        touch_free_memory()
+        return path
 
     host = min(cpu_of(job, "--data-root", emptied(root)) for _ in range(runs))
     each, stages, crossed = min((on_tasks(job, emptied(folder / "tasks"), tasks) for _ in range(runs)),
@@ -60,7 +73,7 @@ def main():
     parser.add_argument("names", nargs="*", default=["*"], help="workloads, with wildcards")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--tasks", type=int, default=3)
-    parser.add_argument("--runs", type=int, default=4, help="of each side; the least time counts")
+    parser.add_argument("--runs", type=int, default=3, help="of each side; the least time counts")
     parser.add_argument("--data", type=Path, default=Path("/dev/shm/usql-bench"), help="as for tools/bench")
     options = parser.parse_args()
     peers.install_python_peers()

@@ -365,7 +365,7 @@ TEST_CASE("every kind of join, whichever side comes first") {
           random_items(random, is_wide ? 5000 : pick<uint32_t>(random, {0, 20, 150, has_condition ? 700U : 100U}), 50);
       for (Item& item : side) item.group = is_wide ? random() % 6000 : item.group;
     }
-    JoinOptions options{kind, nullptr, 0, 64};
+    JoinOptions options{kind, nullptr, 0, 64, layout.has_group ? 1U : 0U};
     if (has_condition)
       options.matches = [](WorkerState*, const KeyedRecord* left, const KeyedRecord* right) {
         return is_related(item_of(left), item_of(right));
