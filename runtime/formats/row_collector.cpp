@@ -58,16 +58,12 @@ class RowPathCheck final : public Sink {
 }  // namespace
 
 RowCollector::RowCollector(Worker& worker, std::span<const Field> fields, const Pipeline& pipeline, LineFinder line_of)
-    : worker_(worker), fields_(fields), pipeline_(pipeline), line_of_(std::move(line_of)), arrays_(fields) {}
-
-void RowCollector::start_row(uint64_t position) {
-  if (positions_.size() == kBatchRows) flush();
-  positions_.push_back(position);
-}
-
-void RowCollector::set_present(size_t field) const {
-  const TypeInfo& type = *fields_[field].type;
-  if (type.shape == TypeShape::kNullable) value(field)[type.arguments[0]->size] = 1;
+    : worker_(worker), fields_(fields), pipeline_(pipeline), line_of_(std::move(line_of)), arrays_(fields) {
+  for (size_t field = 0; field < fields.size(); ++field) {
+    const TypeInfo& type = *fields[field].type;
+    places_.push_back(
+        {arrays_.columns()[field], type.size, type.shape == TypeShape::kNullable ? type.arguments[0]->size : 0});
+  }
 }
 
 void RowCollector::flush() {

@@ -17,13 +17,16 @@ class RowCollector final : private RowOrigins {
 
   void start_file(const InputFile& file) { file_ = &file; }
   // Starts a row in which every value is null or default(T).
-  void start_row(uint64_t position);
-  // Of the current row.
-  char* value(size_t field) const {
-    return arrays_.columns()[field] + (positions_.size() - 1) * fields_[field].type->size;
+  void start_row(uint64_t position) {
+    if (positions_.size() == kBatchRows) flush();
+    positions_.push_back(position);
   }
+  // Of the current row.
+  char* value(size_t field) const { return places_[field].column + (positions_.size() - 1) * places_[field].size; }
   // Marks a value that has been stored as not null.
-  void set_present(size_t field) const;
+  void set_present(size_t field) const {
+    if (places_[field].flag != 0) value(field)[places_[field].flag] = 1;
+  }
   // For the bytes of the current row's values.
   Arena& arena() { return arena_; }
   // Due before anything that the values view goes away.
@@ -34,6 +37,12 @@ class RowCollector final : private RowOrigins {
   [[noreturn]] void fail_row(std::string_view message);
 
  private:
+  struct Place {
+    char* column;
+    uint32_t size;
+    uint32_t flag;  // Where a Nullable has it; else 0.
+  };
+
   std::string place(uint64_t position) const;
   std::string describe_row(uint32_t row) const override;
 
@@ -43,6 +52,7 @@ class RowCollector final : private RowOrigins {
   LineFinder line_of_;
   const InputFile* file_ = nullptr;
   ColumnArrays arrays_;
+  std::vector<Place> places_;
   std::vector<uint64_t> positions_;
   Arena arena_;
   Arena::Mark empty_ = arena_.mark();

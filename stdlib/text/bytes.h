@@ -24,18 +24,14 @@ using Flags = bool __attribute__((ext_vector_type(kSize)));
 
 inline const Bytes* at(const char* data) { return reinterpret_cast<const Bytes*>(data); }
 
-inline uint32_t equal(const char* data, char byte) {
-  return __builtin_bit_cast(uint32_t, __builtin_convertvector(*at(data) == static_cast<signed char>(byte), Flags));
+USQL_INLINE inline uint32_t mask(const AlignedBytes& compared) {
+  return __builtin_bit_cast(uint32_t, __builtin_convertvector(compared, Flags));
 }
 
-inline uint32_t different(const char* left, const char* right) {
-  return __builtin_bit_cast(uint32_t, __builtin_convertvector(*at(left) != *at(right), Flags));
-}
-
+inline uint32_t equal(const char* data, char byte) { return mask(*at(data) == static_cast<signed char>(byte)); }
+inline uint32_t different(const char* left, const char* right) { return mask(*at(left) != *at(right)); }
 // Bytes are signed, so this includes all that are not ASCII.
-inline uint32_t below(const char* data, signed char bound) {
-  return __builtin_bit_cast(uint32_t, __builtin_convertvector(*at(data) < bound, Flags));
-}
+inline uint32_t below(const char* data, signed char bound) { return mask(*at(data) < bound); }
 
 // The bits of the first `size` bytes.
 inline uint32_t first(size_t size) { return static_cast<uint32_t>((uint64_t{1} << (size < kSize ? size : kSize)) - 1); }

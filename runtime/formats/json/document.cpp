@@ -211,8 +211,8 @@ void Document::clear() {
   arena().release(parser_->empty);
 }
 
-Document::Outcome Document::parse(std::string_view text) {
-  if (const size_t size = parser_->skeleton.match(text, parser_->reader.handler().nodes))
+Document::Outcome Document::parse(std::string_view text, bool is_utf8) {
+  if (const size_t size = parser_->skeleton.match(text, is_utf8, parser_->reader.handler().nodes))
     return {Outcome::kParsed, size, {}};
   Outcome outcome = parser_->parse(text);
   if (outcome.status != Outcome::kMalformed) [[likely]]

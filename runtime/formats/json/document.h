@@ -23,6 +23,8 @@ struct Node {
 
   String name() const { return {name_data, name_size}; }
   bool is_container() const { return kind >= kArray; }
+  // Objects of one document with the same shape, other than 0, have the same members in the same places.
+  uint64_t shape() const { return text.size; }
   const Node* up() const { return parent == 0 ? nullptr : this - parent; }
 
   struct Iterator {
@@ -52,7 +54,8 @@ class Document {
 
   // Appends the value with which `text` starts. It takes Json.NET's spellings too: comments, trailing commas, single
   // quotes, bare names, NaN, undefined, and hex and octal integers. `text` is padded, and must outlive the nodes.
-  Outcome parse(std::string_view text);
+  // `is_utf8` saves time, where the caller knows it.
+  Outcome parse(std::string_view text, bool is_utf8 = false);
   void clear();
 
   const std::vector<Node>& nodes() const;

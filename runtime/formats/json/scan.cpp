@@ -9,6 +9,7 @@
 #include "runtime/formats/json/path.h"
 #include "runtime/formats/json/values.h"
 #include "runtime/formats/row_collector.h"
+#include "runtime/formats/text/kernels.h"
 #include "runtime/io/morsel_scan.h"
 #include "runtime/io/window.h"
 #include "runtime/job/job.h"
@@ -35,6 +36,7 @@ struct Layout {
   std::unordered_map<std::string_view, size_t> by_name;
   std::optional<json::Path> row_path;
   std::optional<json::Path> row_path_in_array;
+  TextKernels kernels = usable_text_kernels().front();
   bool has_paths = false;
   bool allows_missing = false;
   std::atomic<bool> has_objects = false;
@@ -156,6 +158,8 @@ class JsonReader final : public MorselReader {
     const std::string_view text = window_.text();
     document_.clear();
     stretch_ = {.begin = begin};
+    const bool is_utf8 = layout_.kernels.is_utf8(text.data() + begin, text.size() - begin);
+    const std::vector<Node>& nodes = document_.nodes();
     size_t& at = stretch_.next = begin;
     while (stretch_.fault.empty()) {
       at = json::skip_blank(text, at);
@@ -168,8 +172,8 @@ class JsonReader final : public MorselReader {
         ++at;
         continue;
       }
-      const size_t node = document_.nodes().size();
-      const Outcome outcome = document_.parse(text.substr(at));
+      const size_t node = nodes.size();
+      const Outcome outcome = document_.parse(text.substr(at), is_utf8);
       const bool may_go_on = outcome.status == Outcome::kCutShort || (c != '{' && at + outcome.consumed == text.size());
       if (may_go_on && !window_.is_at_end()) {
         if (text.size() - at <= kLargestObject) return false;
@@ -190,17 +194,22 @@ class JsonReader final : public MorselReader {
 
   void give_rows(int64_t depth) {
     size_t rows = 0;
+    const auto give = [&](const Node& row, const Object& object) {
+      if (row.kind != Node::kObject) return;
+      rows_.start_row(window_.offset_of(start_of(row, object)));
+      layout_.has_paths ? fill_by_path(row) : fill_by_name(row);
+      ++rows;
+    };
+    const Node* const nodes = document_.nodes().data();
     for (const Object& object : stretch_.objects) {
-      const Node& root = document_.nodes()[object.node];
       const std::optional<json::Path>& path = depth + object.depth > 0 ? layout_.row_path_in_array : layout_.row_path;
-      selected_.clear();
-      path ? path->select(root, selected_) : selected_.push_back(&root);
-      for (const Node* row : selected_) {
-        if (row->kind != Node::kObject) continue;
-        rows_.start_row(window_.offset_of(start_of(*row, object)));
-        layout_.has_paths ? fill_by_path(*row) : fill_by_name(*row);
-        ++rows;
+      if (!path) {
+        give(nodes[object.node], object);
+        continue;
       }
+      selected_.clear();
+      path->select(nodes[object.node], selected_);
+      for (const Node* row : selected_) give(*row, object);
     }
     if (!stretch_.fault.empty()) rows_.fail_at(window_.offset_of(stretch_.next), stretch_.fault);
     rows_.flush();
@@ -216,9 +225,16 @@ class JsonReader final : public MorselReader {
     return position < window_.text().size() ? position : object.position;
   }
 
+  void fill_by_name(const Node& row) {
+    if (row.shape() == 0 || row.shape() != shape_) find_members(row);
+    for (const auto [node, field] : members_) fill(field, (&row)[node]);
+  }
+
   // Objects mostly list the same members in the same order, so each is first compared with the one that stood there
   // last.
-  void fill_by_name(const Node& row) {
+  void find_members(const Node& row) {
+    shape_ = row.shape();
+    members_.clear();
     size_t place = 0;
     for (const Node& member : row) {
       if (place == known_.size()) known_.emplace_back();
@@ -229,7 +245,7 @@ class JsonReader final : public MorselReader {
         known = {std::string(member.name().view()).append(kPadding, '\0'), member.name_size,
                  found == layout_.by_name.end() ? SIZE_MAX : found->second};
       }
-      if (known.field != SIZE_MAX) fill(known.field, member);
+      if (known.field != SIZE_MAX) members_.emplace_back(&member - &row, known.field);
     }
   }
 
@@ -250,7 +266,24 @@ class JsonReader final : public MorselReader {
     }
   }
 
-  void fill(size_t index, const Node& node) {
+  USQL_INLINE void fill(size_t index, const Node& node) {
+    using enum ScalarType;
+    switch (layout_.columns[index].type) {
+      case kString: return fill_as(kString, index, node);
+      case kInt: return fill_as(kInt, index, node);
+      case kLong: return fill_as(kLong, index, node);
+      case kDouble: return fill_as(kDouble, index, node);
+      case kDecimal: return fill_as(kDecimal, index, node);
+      case kDateTime: return fill_as(kDateTime, index, node);
+      default: return fill_slowly(index, node);
+    }
+  }
+
+  USQL_INLINE void fill_as(ScalarType type, size_t index, const Node& node) {
+    json::convert_plain(node, type, rows_.value(index)) ? rows_.set_present(index) : fill_slowly(index, node);
+  }
+
+  [[gnu::noinline]] void fill_slowly(size_t index, const Node& node) {
     const Field& field = layout_.fields[index];
     if (node.kind == Node::kNull && can_be_null(*field.type))
       return (void)std::memset(rows_.value(index), 0, field.type->size);
@@ -281,6 +314,9 @@ class JsonReader final : public MorselReader {
   json::Document document_;
   Stretch stretch_;
   std::vector<Known> known_;
+  // For rows of this shape: the place of each wanted member among the nodes, and its field.
+  uint64_t shape_ = 0;
+  std::vector<std::pair<size_t, size_t>> members_;
   std::vector<const Node*> selected_;
   std::vector<const Node*> matches_;
 };

@@ -12,7 +12,7 @@ class Skeleton {
  public:
   // Appends the nodes of the value that starts `text`, and returns its size. Returns 0, and appends nothing, if it has
   // another skeleton or a scalar that is not plainly spelled.
-  size_t match(std::string_view text, std::vector<Node>& nodes);
+  size_t match(std::string_view text, bool is_utf8, std::vector<Node>& nodes);
 
   // Offers a value in standard JSON that did not match.
   void offer(std::string_view text, std::span<const Node> nodes);
@@ -31,7 +31,8 @@ class Skeleton {
   std::vector<Gap> gaps_;
   std::vector<Node> nodes_;
   std::vector<uint32_t> name_offsets_;  // Of each node, in its gap.
-  uint64_t misses_ = 0;                 // In a row.
+  uint64_t shapes_ = 0;
+  uint64_t misses_ = 0;  // In a row.
 };
 
 }  // namespace usql::rt::json
