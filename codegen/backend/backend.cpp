@@ -1,5 +1,6 @@
 #include "codegen/backend/backend.h"
 
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -46,6 +47,12 @@ bool calls_unresolved_closure(const llvm::Module& module) {
   });
 }
 
+void exempt(llvm::Function& function) {
+  function.removeFnAttr(llvm::Attribute::AlwaysInline);
+  function.addFnAttr(llvm::Attribute::OptimizeNone);
+  function.addFnAttr(llvm::Attribute::NoInline);
+}
+
 // The optimiser and the code generator take time that grows faster than a function does, so large functions share a
 // budget. They come in the order of the pipelines, and the first ones see the most rows.
 void exempt_huge_functions(llvm::Module& module) {
@@ -54,13 +61,22 @@ void exempt_huge_functions(llvm::Module& module) {
   for (llvm::Function& function : module) {
     const size_t size = function.getInstructionCount();
     if (!function.getName().starts_with("usql.") || function.hasOptNone() || size <= kLargeFunction) continue;
-    if (size <= instructions_left) {
+    if (size > instructions_left) {
+      exempt(function);
+    } else {
       instructions_left -= size;
-      continue;
     }
-    function.removeFnAttr(llvm::Attribute::AlwaysInline);
-    function.addFnAttr(llvm::Attribute::OptimizeNone);
-    function.addFnAttr(llvm::Attribute::NoInline);
+  }
+}
+
+// The code generator sets every store of a block against every other.
+void exempt_huge_blocks(llvm::Module& module) {
+  constexpr ptrdiff_t kMostStores = 400;
+  const auto is_huge = [](const llvm::BasicBlock& block) {
+    return llvm::count_if(block, llvm::IsaPred<llvm::StoreInst>) > kMostStores;
+  };
+  for (llvm::Function& function : module) {
+    if (function.getName().starts_with("usql.") && llvm::any_of(function, is_huge)) exempt(function);
   }
 }
 
@@ -140,6 +156,7 @@ void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const 
   }
   exempt_huge_functions(job);
   run("default<O2>");
+  exempt_huge_blocks(job);
 }
 
 std::string Backend::object_file(ir::Module& module) {

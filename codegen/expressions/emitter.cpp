@@ -8,8 +8,17 @@
 
 namespace usql::codegen {
 
-const Datum& Row::get(ColumnId column) const {
+void Row::house(ColumnId column, const Home& home, std::function<void()> fill) {
+  defer(column, [home, fill = std::move(fill)] {
+    if (fill) fill();
+    return home.value();
+  });
+  cells_[column]->home = home;
+}
+
+Datum Row::get(ColumnId column) const {
   Cell& cell = *cells_.at(column);
+  if (cell.home) return cell.compute();
   if (cell.compute) cell.value = std::exchange(cell.compute, nullptr)();
   return cell.value;
 }

@@ -5,6 +5,17 @@
 
 namespace usql::codegen {
 
+// Where a column's value lies for as long as its row lasts.
+struct Home {
+  TypeRef type;
+  ir::Value area;
+  size_t offset;
+
+  Datum value() const { return load(*area.builder, type, area + offset); }
+  // The value at another offset, which is of the same type.
+  Datum at(ir::Value other) const { return load(*area.builder, type, area + other); }
+};
+
 // The columns of the current row. Each is computed where it is first read, so a column that a filter does not need
 // costs nothing for the rows that the filter removes. Read a column only where the rest of the row's code follows.
 class Row {
@@ -13,15 +24,19 @@ class Row {
   void defer(ColumnId column, std::function<Datum()> compute) {
     cells_[column] = std::make_shared<Cell>(Cell{{}, std::move(compute)});
   }
+  // The column is loaded wherever it is read. `fill` is called before that, and must do its work only once.
+  void house(ColumnId column, const Home& home, std::function<void()> fill = nullptr);
   void alias(ColumnId column, const Row& source, ColumnId original) { cells_[column] = source.cells_.at(original); }
 
-  const Datum& get(ColumnId column) const;
+  Datum get(ColumnId column) const;
   std::vector<Datum> get(const plan::Columns& columns) const;
+  const std::optional<Home>& home_of(ColumnId column) const { return cells_.at(column)->home; }
 
  private:
   struct Cell {
     Datum value;
     std::function<Datum()> compute;
+    std::optional<Home> home;
   };
 
   std::unordered_map<ColumnId, std::shared_ptr<Cell>> cells_;

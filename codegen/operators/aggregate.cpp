@@ -68,8 +68,17 @@ class AggregateStage : public Stage {
       Row row;
       for (size_t i = 0; i < key_offsets_.size(); ++i) row.set(aggregate_.keys[i], key_of(frame.b, entry, i));
       frame.set_site(node_.span);
-      for (size_t i = 0; i < folds_.size(); ++i)
-        row.set(folds_[i].result_column(), folds_[i].result(frame, entry + state_offsets_[i]));
+      std::vector<TypeRef> types;
+      for (const FoldState& fold : folds_) types.push_back(type_of(fold.result_column()));
+      const std::vector<Home> results = new_homes(frame.b, types);
+      ColumnLoop loop;
+      for (size_t i = 0; i < folds_.size(); ++i) {
+        loop.add(i, folds_[i].kind(), state_offsets_[i], results[i].offset);
+        row.house(folds_[i].result_column(), results[i]);
+      }
+      loop.emit(frame.b, [&](size_t fold, ir::Value state, ir::Value result) {
+        folds_[fold].result(frame, entry + state).store(results[fold].area + result);
+      });
       give(frame, row);
     });
   }
@@ -163,8 +172,28 @@ class AggregateStage : public Stage {
   }
 
   void add_row(Frame& frame, ir::Value table, ir::Value entry, const Row& row) const {
-    for (size_t i = 0; i < folds_.size(); ++i)
-      folds_[i].add(frame, entry + state_offsets_[i], row, storage(frame.b, table));
+    std::vector<size_t> simple;
+    plan::Columns arguments;
+    for (size_t i = 0; i < folds_.size(); ++i) {
+      if (const std::optional<ColumnId> argument = folds_[i].only_input()) {
+        simple.push_back(i);
+        arguments.push_back(*argument);
+      } else {
+        folds_[i].add(frame, entry + state_offsets_[i], row, storage(frame.b, table));
+      }
+    }
+    const std::vector<Home> homes = homes_of(frame, row, arguments);
+    ColumnLoop loop;
+    for (size_t i = 0; i < simple.size(); ++i) {
+      ColumnLoop::Kind kind = folds_[simple[i]].kind();
+      kind.things.back() = homes[i].area.native;
+      loop.add(i, kind, state_offsets_[simple[i]], homes[i].offset);
+    }
+    loop.emit(frame.b, [&](size_t i, ir::Value state, ir::Value offset) {
+      Row argument;
+      argument.set(arguments[i], homes[i].at(offset));
+      folds_[simple[i]].add(frame, entry + state, argument, storage(frame.b, table));
+    });
   }
 
   void find_or_miss(Frame& frame, ir::Value table, ir::Value hash, const Row& row, ir::Value misses, ir::Value bypass,
@@ -176,19 +205,20 @@ class AggregateStage : public Stage {
         found(find_or_insert(b, table, hash, row.get(aggregate_.keys), overflow));
         b.jump(done);
       });
-      write_record(b, misses, hash, payload_piece(frame, row.get(inputs_)));
+      write_record(b, misses, hash, payload_piece(frame, row, inputs_));
     });
   }
 
   void save(Frame& frame, ir::Value batch, ir::Value buffer) {
     ir::Builder& b = frame.b;
     for_each_entry(frame, batch, [&](ir::Value entry) {
-      std::vector<Datum> values;
-      for (size_t i = 0; i < key_offsets_.size(); ++i) values.push_back(key_of(b, entry, i));
+      std::vector<Home> values;
+      for (size_t i = 0; i < key_offsets_.size(); ++i)
+        values.push_back({type_of(aggregate_.keys[i]), entry, key_offsets_[i]});
       for (size_t i = 0; i < folds_.size(); ++i) {
         size_t offset = state_offsets_[i];
         for (TypeRef type : folds_[i].saved_types())
-          values.push_back(load(b, type, entry + std::exchange(offset, offset + type->size())));
+          values.push_back({type, entry, std::exchange(offset, offset + type->size())});
       }
       write_record(b, buffer, b.load(ir::Type::kI32, entry), payload_piece(frame, values));
     });
@@ -201,15 +231,24 @@ class AggregateStage : public Stage {
     std::vector<TypeRef> types = types_of(aggregate_.keys);
     for (const FoldState& fold : folds_) std::ranges::copy(fold.saved_types(), std::back_inserter(types));
     for_each_record(frame, batch, [&](ir::Value record) {
-      const std::vector<Datum> values = read_payload(frame, payload_of_record(record), types);
-      auto next = values.begin() + std::ssize(aggregate_.keys);
+      const PayloadReader reader(payload_of_record(record), types);
+      std::vector<Datum> keys;
+      size_t next = 0;
+      for (; next < aggregate_.keys.size(); ++next)
+        keys.push_back(reader.read(frame, types[next], b.i64(static_cast<int64_t>(reader.offset_of(next)))));
       const ir::Value entry =
-          find_or_insert(b, table, b.load(record, USQL_FIELD(rt::Record, hash)), {values.begin(), next}, std::nullopt);
-      for (size_t i = 0; i < folds_.size(); ++i) {
-        const ir::Value other = b.stack(folds_[i].size());
-        for (size_t offset = 0; offset < folds_[i].size(); offset += next++->type->size()) next->store(other + offset);
-        folds_[i].merge(frame, entry + state_offsets_[i], other, storage(b, table));
-      }
+          find_or_insert(b, table, b.load(record, USQL_FIELD(rt::Record, hash)), keys, std::nullopt);
+      ColumnLoop loop;
+      for (size_t i = 0; i < folds_.size(); next += folds_[i++].saved_types().size())
+        loop.add(i, folds_[i].kind(), state_offsets_[i], reader.offset_of(next));
+      loop.emit(b, [&](size_t fold, ir::Value state, ir::Value saved) {
+        const ir::Value other = b.stack(folds_[fold].size());
+        for (size_t offset = 0; TypeRef type : folds_[fold].saved_types()) {
+          reader.read(frame, type, saved).store(other + std::exchange(offset, offset + type->size()));
+          saved = saved + fixed_size(type);
+        }
+        folds_[fold].merge(frame, entry + state, other, storage(b, table));
+      });
     });
   }
 

@@ -1,6 +1,7 @@
 // The state of one aggregate, in a group's entry or a window's frame. It starts as zeroed bytes.
 #pragma once
 
+#include "codegen/operators/column_loop.h"
 #include "codegen/operators/records.h"
 
 namespace usql::codegen {
@@ -18,6 +19,14 @@ class FoldState {
   ColumnId result_column() const { return call_.result; }
   bool is_mergeable() const {
     return call_.aggregator ? call_.aggregator->op->is_mergeable : call_.fold != plan::Fold::kCollect;
+  }
+  // The one column that `add` reads, if that is all.
+  std::optional<ColumnId> only_input() const {
+    return call_.aggregator || call_.condition ? std::nullopt : call_.argument;
+  }
+  // Folds of one kind differ only in their columns.
+  ColumnLoop::Kind kind() const {
+    return {{argument_, result_, call_.aggregator ? &call_ : nullptr}, static_cast<uint32_t>(call_.fold)};
   }
   // The state as values side by side, for a record.
   std::vector<TypeRef> saved_types() const;

@@ -130,7 +130,7 @@ class UnionStage : public Stage {
 
   void consume(Frame& frame, size_t input, const Row& row) override {
     write_record(frame.b, frame.local(buffer_), hash_of(frame.b, {}),
-                 payload_piece(frame, row.get(node_.as<plan::Union>()->sources[input])));
+                 payload_piece(frame, row, node_.as<plan::Union>()->sources[input]));
   }
 
   void produce(Frame& frame, ir::Value batch) override {

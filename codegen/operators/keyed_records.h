@@ -16,7 +16,7 @@ class KeyedLayout {
   // Rows are brought together by `group`, and sorted by `order`. `columns` are those that will be read.
   KeyedLayout(std::vector<Part> group, std::vector<Part> order, plan::Columns columns);
 
-  Piece payload(Frame& frame, const Row& row) const { return payload_piece(frame, row.get(payload_)); }
+  Piece payload(Frame& frame, const Row& row) const { return payload_piece(frame, row, payload_); }
   // `keys` has a value for each part of the group, and then of the order.
   void write(ir::Builder& b, ir::Value buffer, ir::Value hash, const std::vector<Datum>& keys,
              const Piece& payload) const;

@@ -1,20 +1,13 @@
 #include "codegen/operators/records.h"
 
+#include "codegen/operators/column_loop.h"
 #include "runtime/abi/keys.h"
 
 namespace usql::codegen {
-namespace {
 
-constexpr size_t kSizeBytes = sizeof(int32_t);
-
-size_t fixed_size(const std::vector<TypeRef>& types) {
-  size_t size = 0;
-  for (TypeRef type : types)
-    size += has_bytes(type) ? kSizeBytes : type->core()->size() + (type->kind == Type::kNullable ? 1 : 0);
-  return size;
+size_t fixed_size(TypeRef type) {
+  return has_bytes(type) ? sizeof(int32_t) : type->core()->size() + (type->kind == Type::kNullable ? 1 : 0);
 }
-
-}  // namespace
 
 Datum as_bytes(Frame& frame, const Datum& value) {
   if (value.type->is_scalar()) return value;
@@ -26,59 +19,73 @@ Datum from_bytes(Frame& frame, TypeRef type, const Datum& bytes) {
   return call_member(frame, frame.unit.library.require(kIntrinsics, "Unflatten", 1, {&type, 1}), {bytes});
 }
 
-Piece payload_piece(Frame& frame, const std::vector<Datum>& values) {
+Piece payload_piece(Frame& frame, std::vector<Home> homes) {
   ir::Builder& b = frame.b;
-  std::vector<Datum> stored;
-  std::vector<TypeRef> types;
-  for (const Datum& value : values) {
-    stored.push_back(as_bytes(frame, value));
-    types.push_back(value.type);
+  ColumnLoop scalars;
+  ColumnLoop strings;
+  size_t size = 0;
+  for (size_t i = 0; i < homes.size(); ++i) {
+    Home& home = homes[i];
+    if (!home.type->is_scalar()) {
+      const Datum bytes = as_bytes(frame, home.value());
+      home = {bytes.type, bytes.spill(), 0};
+    }
+    const ColumnLoop::Kind kind{{home.type, home.area.native}};
+    scalars.add(i, kind, home.offset, std::exchange(size, size + fixed_size(home.type)));
+    if (has_bytes(home.type)) strings.add(i, kind, home.offset);
   }
-  ir::Value bound = b.i64(static_cast<int64_t>(fixed_size(types)));
-  for (const Datum& value : stored) {
-    if (has_bytes(value.type)) bound = bound + value.size();
-  }
-  return {bound, [&b, stored](ir::Value out) {
-            for (const Datum& value : stored) {
-              if (has_bytes(value.type)) {
-                b.store(out, b.select(value.is_null(), b.i64(-1), value.size()).to(ir::Type::kI32));
-              } else {
-                value.store(out);
-              }
-              out = out + fixed_size({value.type});
-            }
-            for (const Datum& value : stored) {
-              if (has_bytes(value.type))
-                out = b.call(USQL_HELPER(usql_append_bytes), out, value.scalar(), value.size());
-            }
-            return out;
+  const ir::Variable bound = b.variable(b.i64(static_cast<int64_t>(size)));
+  strings.emit(b, [&](size_t i, ir::Value offset, ir::Value) {
+    const ir::Value more = homes[i].at(offset).size();
+    bound.set(bound.get() + more);
+  });
+  return {bound.get(), [=, &b](ir::Value start) {
+            scalars.emit(b, [&](size_t i, ir::Value offset, ir::Value place) {
+              const Datum value = homes[i].at(offset);
+              if (!has_bytes(value.type)) return value.store(start + place);
+              b.store(start + place, b.select(value.is_null(), b.i64(-1), value.size()).to(ir::Type::kI32));
+            });
+            const ir::Variable out = b.variable(start + size);
+            strings.emit(b, [&](size_t i, ir::Value offset, ir::Value) {
+              const Datum value = homes[i].at(offset);
+              out.set(b.call(USQL_HELPER(usql_append_bytes), out.get(), value.scalar(), value.size()));
+            });
+            return out.get();
           }};
 }
 
-std::vector<Datum> read_payload(Frame& frame, ir::Value payload, const std::vector<TypeRef>& types) {
+Piece payload_piece(Frame& frame, const Row& row, const plan::Columns& columns) {
+  return payload_piece(frame, homes_of(frame, row, columns));
+}
+
+PayloadReader::PayloadReader(ir::Value payload, const std::vector<TypeRef>& types) : payload_(payload), offsets_{0} {
+  for (TypeRef type : types) offsets_.push_back(offsets_.back() + fixed_size(type));
+  bytes_ = payload.builder->variable(payload + offsets_.back());
+}
+
+Datum PayloadReader::read(Frame& frame, TypeRef type, ir::Value offset) const {
   ir::Builder& b = frame.b;
-  std::vector<Datum> values;
-  ir::Value bytes = payload + fixed_size(types);
-  for (TypeRef type : types) {
-    if (has_bytes(type)) {
-      const ir::Value stored = b.load(ir::Type::kI32, payload).to(ir::Type::kI64, ir::Sign::kSigned);
-      const ir::Value size = b.max(stored, b.i64(0));
-      values.push_back(
-          from_bytes(frame, type, {Type::of(Type::kString), {b.select(stored < 0, b.null(), bytes), size}}));
-      bytes = bytes + size;
-    } else {
-      values.push_back(load(b, type, payload));
-    }
-    payload = payload + fixed_size({type});
-  }
-  return values;
+  if (!has_bytes(type)) return load(b, type, payload_ + offset);
+  const ir::Value stored = b.load(ir::Type::kI32, payload_ + offset).to(ir::Type::kI64, ir::Sign::kSigned);
+  const ir::Value size = b.max(stored, b.i64(0));
+  const ir::Value data = bytes_.get();
+  bytes_.set(data + size);
+  return from_bytes(frame, type, {Type::of(Type::kString), {b.select(stored < 0, b.null(), data), size}});
 }
 
 void read_payload(Frame& frame, ir::Value payload, const plan::Columns& columns, Row& row) {
   std::vector<TypeRef> types;
   for (ColumnId column : columns) types.push_back(frame.unit.plan.type_of(column));
-  const std::vector<Datum> values = read_payload(frame, payload, types);
-  for (size_t i = 0; i < columns.size(); ++i) row.set(columns[i], values[i]);
+  const PayloadReader reader(payload, types);
+  const std::vector<Home> homes = new_homes(frame.b, types);
+  ColumnLoop loop;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    loop.add(i, {{types[i]}}, reader.offset_of(i), homes[i].offset);
+    row.house(columns[i], homes[i]);
+  }
+  loop.emit(frame.b, [&](size_t i, ir::Value offset, ir::Value place) {
+    reader.read(frame, types[i], offset).store(homes[i].area + place);
+  });
 }
 
 ir::Value hash_of(ir::Builder& b, const std::vector<Datum>& keys) {

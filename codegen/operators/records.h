@@ -16,15 +16,34 @@ struct Piece {
   std::function<ir::Value(ir::Value out)> write;
 };
 
-Piece payload_piece(Frame& frame, const std::vector<Datum>& values);
+// What a value takes among the scalars of a payload.
+size_t fixed_size(TypeRef type);
+
+Piece payload_piece(Frame& frame, std::vector<Home> homes);
+Piece payload_piece(Frame& frame, const Row& row, const plan::Columns& columns);
 // 32 bits.
 ir::Value hash_of(ir::Builder& b, const std::vector<Datum>& keys);
 
 void write_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& payload);
 
 ir::Value payload_of_record(ir::Value record);
+
 // The values view the record.
-std::vector<Datum> read_payload(Frame& frame, ir::Value payload, const std::vector<TypeRef>& types);
+class PayloadReader {
+ public:
+  PayloadReader(ir::Value payload, const std::vector<TypeRef>& types);
+
+  // Of a value's scalars. One more gives their end.
+  size_t offset_of(size_t index) const { return offsets_[index]; }
+  // Values that have bytes must all be read, in order.
+  Datum read(Frame& frame, TypeRef type, ir::Value offset) const;
+
+ private:
+  ir::Value payload_;
+  std::vector<size_t> offsets_;
+  ir::Variable bytes_;
+};
+
 void read_payload(Frame& frame, ir::Value payload, const plan::Columns& columns, Row& row);
 ir::Value record_at(ir::Value pointers, ir::Value index);
 

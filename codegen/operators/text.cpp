@@ -2,7 +2,9 @@
 #include "codegen/operators/text.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "codegen/operators/column_loop.h"
 #include "runtime/abi/text.h"
 
 namespace usql::codegen {
@@ -56,10 +58,28 @@ class ScanStage : public Stage {
       b.store(frame.worker, USQL_FIELD(rt::WorkerState, row), index);
       const ir::Value first = separators + index * (sizeof(uint32_t) * scan_.fields.size());
       Row row = of_file;
-      for (size_t i = 0; i < scan_.fields.size(); ++i) {
-        defer(frame, row, scan_.fields[i],
-              [&, i] { return read_field(frame, batch, text, first + sizeof(uint32_t) * i, i); });
-      }
+      const auto read = [&](size_t example, ir::Value field) {
+        return read_field(frame, batch, text, first + field * sizeof(uint32_t), example, field);
+      };
+      for (size_t i = 0; i < scan_.fields.size(); ++i)
+        defer(frame, row, scan_.fields[i], [&, i] { return read(i, b.i64(static_cast<int64_t>(i))); });
+
+      const plan::Columns together = fields_read_together();
+      const std::vector<Home> homes = new_homes(b, types_of(together));
+      bool is_filled = false;
+      const auto fill = [&] {
+        if (std::exchange(is_filled, true)) return;
+        const ir::PlaceScope place = graph_.enter(frame, node_);
+        ColumnLoop loop;
+        for (size_t i = 0; i < together.size(); ++i) {
+          const size_t field = plan::position_of(together[i], scan_.fields);
+          loop.add(field, {{homes[i].type}, flags_of(field)}, field, homes[i].offset);
+        }
+        loop.emit(b, [&](size_t example, ir::Value field, ir::Value offset) {
+          read(example, field).store(homes[0].area + offset);
+        });
+      };
+      for (size_t i = 0; i < together.size(); ++i) row.house(together[i], homes[i], fill);
       give(frame, row);
     };
     // Unescaped fields are allocated too, but no more than a batch holds.
@@ -77,11 +97,45 @@ class ScanStage : public Stage {
   }
 
  private:
-  Datum read_field(Frame& frame, ir::Value batch, ir::Value text, ir::Value separators, size_t index) const {
+  // The fields that no filter needs, and which every row that passes is sure to; or none, if they are few.
+  plan::Columns fields_read_together() const {
+    std::vector<const plan::Node*> chain{&node_};
+    std::set<ColumnId> tested;
+    while (graph_.consumers(*chain.back()).size() == 1) {
+      const auto [consumer, input] = graph_.consumers(*chain.back())[0];
+      if (consumer->as<plan::Explode>() || consumer->as<plan::UserOperator>()) return {};
+      if (const auto* join = consumer->as<plan::Join>()) {
+        for (const ExprPtr& key : join->keys(input)) collect_columns(*key, tested);
+      }
+      if (!consumer->as<plan::Filter>() && !consumer->as<plan::Project>()) break;
+      chain.push_back(consumer);
+    }
+    for (const plan::Node* node : std::views::reverse(chain)) {
+      if (const auto* filter = node->as<plan::Filter>()) {
+        for (const ExprPtr& predicate : filter->predicates) collect_columns(*predicate, tested);
+      }
+      const auto* project = node->as<plan::Project>();
+      for (size_t i = 0; project && i < node->columns.size(); ++i) {
+        if (tested.contains(node->columns[i])) collect_columns(*project->values[i], tested);
+      }
+    }
+    const std::set<ColumnId> used(node_.columns.begin(), node_.columns.end());
+    plan::Columns together = scan_.fields;
+    std::erase_if(together, [&](ColumnId field) { return !used.contains(field) || tested.contains(field); });
+    return ColumnLoop::pays(together.size()) ? together : plan::Columns{};
+  }
+
+  uint32_t flags_of(size_t field) const {
+    return field_flags(scan_.format, type_of(scan_.fields[field]), field + 1 == scan_.fields.size());
+  }
+
+  // The field at `index` has the type and the flags of the one at `example`.
+  Datum read_field(Frame& frame, ir::Value batch, ir::Value text, ir::Value separators, size_t example,
+                   ir::Value index) const {
     ir::Builder& b = frame.b;
-    TypeRef type = type_of(scan_.fields[index]);
+    TypeRef type = type_of(scan_.fields[example]);
     const ir::Value slot = b.stack(sizeof(Slot));
-    const uint32_t flags = field_flags(scan_.format, type, index + 1 == scan_.fields.size());
+    const uint32_t flags = flags_of(example);
     const ir::Value is_present = b.call(USQL_HELPER(usql_text_read), frame.worker, batch, text, separators, index,
                                         scalar_type(type), flags, slot);
     Datum value = load(b, type->core(), slot).widened(type);
@@ -102,27 +156,44 @@ OutputStage::OutputStage(Graph& graph, const plan::Node& node)
     : Stage(graph, node), output_(*node.as<plan::Output>()), buffer_(unit().allocate_locals(sizeof(rt::TextBuffer))) {}
 
 Piece OutputStage::line(Frame& frame, const Row& row) {
-  struct Field {
-    rt::ScalarType type;
-    uint32_t flags;
-    ir::Value is_null;
-    ir::Value value;
-  };
   ir::Builder& b = frame.b;
   const ir::Value buffer = frame.local(buffer_);
-  std::vector<Field> fields;
-  ir::Value bound = b.i64(0);
-  for (const Datum& value : row.get(output_.fields)) {
-    const uint32_t flags = field_flags(output_.format, value.type, fields.size() + 1 == output_.fields.size());
-    const Field& field = fields.emplace_back(Field{scalar_type(value.type), flags, value.is_null(), value.spill()});
-    bound = bound + b.call(USQL_HELPER(usql_text_bound), buffer, field.type, flags, field.value);
+  const std::vector<Home> homes = homes_of(frame, row, output_.fields);
+  std::vector<uint32_t> flags;
+  ColumnLoop fields;
+  ColumnLoop strings;
+  // Where values have no bytes of their own, one of each kind stands for the others.
+  std::map<ColumnLoop::Kind, ir::Value> fixed_bounds;
+  const ir::Variable bound = b.variable(b.i64(0));
+  const auto bound_of = [&](size_t field, ir::Value offset) {
+    return b.call(USQL_HELPER(usql_text_bound), buffer, scalar_type(homes[field].type), flags[field],
+                  homes[field].at(offset).spill());
+  };
+  for (size_t i = 0; i < homes.size(); ++i) {
+    const auto& [type, area, offset] = homes[i];
+    const ColumnLoop::Kind kind{{type, area.native},
+                                flags.emplace_back(field_flags(output_.format, type, i + 1 == homes.size()))};
+    fields.add(i, kind, offset);
+    if (has_bytes(type)) {
+      strings.add(i, kind, offset);
+      continue;
+    }
+    if (!fixed_bounds.contains(kind)) fixed_bounds[kind] = bound_of(i, b.i64(static_cast<int64_t>(offset)));
+    bound.set(bound.get() + fixed_bounds[kind]);
   }
+  strings.emit(b, [&](size_t field, ir::Value offset, ir::Value) {
+    const ir::Value more = bound_of(field, offset);
+    bound.set(bound.get() + more);
+  });
   frame.set_site(node_.span);
-  return {bound, [&b, buffer, fields](ir::Value out) {
-            for (const Field& field : fields)
-              out = b.call(USQL_HELPER(usql_text_write), buffer, out, field.type, field.flags, field.is_null,
-                           field.value);
-            return out;
+  return {bound.get(), [=, &b](ir::Value start) {
+            const ir::Variable out = b.variable(start);
+            fields.emit(b, [&](size_t field, ir::Value offset, ir::Value) {
+              const Datum value = homes[field].at(offset);
+              out.set(b.call(USQL_HELPER(usql_text_write), buffer, out.get(), scalar_type(value.type), flags[field],
+                             value.is_null(), value.spill()));
+            });
+            return out.get();
           }};
 }
 

@@ -14,6 +14,8 @@ constexpr size_t kFirstSlots = 1024;
 constexpr size_t kGroupsPerCheck = 16;
 // Of entries and their keys. The index is sparse, so each group takes about a cache line of it as well.
 constexpr size_t kLargestCachedTable = size_t{512} << 10;
+// So few entries are large only by being wide, and the processor fetches ahead through those by itself.
+constexpr size_t kMostWideGroups = 1024;
 constexpr size_t kFirstEntryBytes = size_t{32} << 10;
 
 }  // namespace
@@ -52,7 +54,7 @@ bool GroupTableOwner::make_room() {
     refuse_all();
     return false;
   }
-  is_large_ = used + arena_->bytes_held() > kLargestCachedTable;
+  is_large_ = size_ > kMostWideGroups && used + arena_->bytes_held() > kLargestCachedTable;
   if (is_large_ && !is_unbounded_) table_.bypass = 1;
   if (needed > UINT32_MAX) fail("the partial results of an aggregate are too large to merge; try fewer --threads");
   if (needed > entries_.capacity())

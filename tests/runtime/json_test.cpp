@@ -40,6 +40,15 @@ TEST_CASE("values of one shape parse as they do alone") {
                              "-",
                              "1.",
                              "1e3",
+                             "1.2.3",
+                             "-.5",
+                             ".5",
+                             "1-2",
+                             "1/2",
+                             "--1",
+                             "-01",
+                             "1..2",
+                             "0.5",
                              "-0",
                              "2.5E-1",
                              "nul",
@@ -53,6 +62,7 @@ TEST_CASE("values of one shape parse as they do alone") {
                              "",
                              " 1",
                              "NaN",
+                             R"("thirty-two bytes before it: 12345\n")",
                              "\"",
                              "1234567890123456789012345678901234.5"};
   std::mt19937 random(4);
