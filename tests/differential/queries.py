@@ -20,9 +20,11 @@ import peers  # noqa: E402
 peers.enter_python()
 
 from queries_scripts import Script  # noqa: E402
+from queries_shapes import WideScript, WindowScript  # noqa: E402
 from queries_values import parse  # noqa: E402
 
 CELL = re.compile(r'(?:"((?:[^"]|"")*)"|([^,]*)),')
+SHAPES = [Script] * 5 + [WideScript, WindowScript]
 JOB_FLAGS = [["--threads", "1"], ["--threads", "5", "--morsel-size", "256"], ["--threads", "2", "--memory", "1M"]]
 
 
@@ -55,7 +57,7 @@ def difference(got, expected, kinds, is_ordered):
 
 
 def faults(usqlc, seed, query_count, root):
-    script = Script(random.Random(seed), root, query_count)
+    script = SHAPES[seed % len(SHAPES)](random.Random(seed), root, query_count)
     (root / "job.usql").write_text("\n".join(script.lines) + "\n", encoding="utf-8")
     build = [usqlc, "build", "job.usql", "-o", "job"] + ["--no-optimize"] * (seed % 4 == 3)
     for command in [build] + [["./job", *flags, *os.environ.get("USQL_JOB_FLAGS", "").split()] for flags in JOB_FLAGS]:
@@ -77,7 +79,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("usqlc", type=Path)
     parser.add_argument("--seed", type=int, default=1, help="of the first script")
-    parser.add_argument("--scripts", type=int, default=12)
+    parser.add_argument("--scripts", type=int, default=14)
     parser.add_argument("--queries", type=int, default=25, help="in each script")
     options = parser.parse_args()
     failed = 0
@@ -88,7 +90,7 @@ def main():
         failed += bool(found)
         if not found:
             shutil.rmtree(root)
-    print(f"{options.scripts * options.queries} queries in {options.scripts} scripts; {failed} script(s) failed")
+    print(f"{failed} of {options.scripts} scripts failed")
     return int(failed > 0)
 
 

@@ -55,6 +55,10 @@ def select(items, rest, distinct=""):
 
 
 class Script:
+    SIZES = None
+    WIDTH = 5
+    SHARE_OF_QUERIES = 1
+
     def __init__(self, rng, root, query_count):
         self.rng = rng
         self.db = duckdb.connect(config={"threads": 1, "default_null_order": "nulls_last"})
@@ -62,11 +66,11 @@ class Script:
         self.rowsets = []
         self.outputs = []  # Of a rowset, and its rows if their order counts.
         self.names = 0
-        for size in (0, rng.choice([1, 3]), 12, 40, 150, rng.choice([400, 400, 12_000])):
+        for size in self.SIZES or (0, rng.choice([1, 3]), 12, 40, 150, rng.choice([400, 400, 12_000])):
             self.add_input(root, size)
         inputs = len(self.rowsets)
         made = 0
-        while made < query_count:
+        while made < query_count * self.SHARE_OF_QUERIES:
             made += self.add_query()
         for n, rowset in enumerate(self.rowsets):
             if not rowset.is_read or (n >= inputs and rng.random() < 0.1):
@@ -78,7 +82,7 @@ class Script:
 
     def add_input(self, root, size):
         rng, table = self.rng, self.name("t")
-        kinds = ["int", "string", *rng.choices(list(SQL_TYPES), k=3)]
+        kinds = ["int", "string", *rng.choices(list(SQL_TYPES), k=self.WIDTH - 2)]
         columns = named([Term("", "", kind, kind in REFERENCES or rng.random() < 0.6) for kind in kinds], "c")
         cells = []
         for column in columns:

@@ -1,14 +1,18 @@
 // Flags, errors, paths and the commit.
 #include <doctest/doctest.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 
+#include "runtime/io/growing_file.h"
 #include "runtime/io/path_pattern.h"
 #include "runtime/job/errors.h"
+#include "runtime/job/huge_pages.h"
 #include "runtime/job/machine.h"
 #include "stdlib/core/exception.h"
 #include "stdlib/text/bytes.h"
@@ -250,6 +254,50 @@ TEST_CASE("the data can name more outputs than there are file descriptors") {
           return run().status;
         }) == 0);
   CHECK(box.read("by/t299/rows") == "\"n\"\r\n299\r\n599\r\n899\r\n");
+}
+
+TEST_CASE("named files keep the order of their rows, however many workers write and compress them") {
+  Sandbox box;
+  const TextFormat in{{{"team", ScalarType::kString, 0}, {"n", ScalarType::kInt, 0}}};
+  const TextFormat out = numbers();
+  const auto write = [&](WorkerState* worker, const Row& row, const Slot*) {
+    usql_text_route(local<TextBuffer>(worker, 0), &*row[0]);
+    write_row(local<TextBuffer>(worker, 0), out, {row[1]});
+  };
+  std::string rows;
+  std::map<std::string, std::string> expected;
+  for (int number = 0; number < 400'000; ++number) {
+    const std::string team = concat('t', number % 5 == 0 ? number % 7 : 0);
+    rows += concat(team, ',', number, '\n');
+    expected[team] += concat(number, "\r\n");
+  }
+  box.write("in", rows);
+  for (const char* morsel : {"2K", "256K"}) {
+    const auto start = [&](Job* job) {
+      scan(job, "in", in, write, {output(job, "{team}.gz", out, 0, {in.columns[0]})});
+    };
+    REQUIRE(box.run(start, {"--morsel-size", morsel, "--threads", "4"}).messages == "");
+    for (const auto& [team, text] : expected) {
+      REQUIRE(copy(box, team + ".gz", out, "plain", out).messages == "");
+      CHECK((box.read("plain") == text));
+    }
+  }
+}
+
+TEST_CASE("a file in memory has exactly what was appended, wherever that ends among its huge pages") {
+  for (const size_t size : {size_t{0}, kHugePage - 1, kHugePage, kHugePage + 1, 3 * kHugePage, 4 * kHugePage + 99}) {
+    GrowingFile file(File(memfd_create("output", MFD_CLOEXEC), "output"));
+    REQUIRE(file.is_in_memory());
+    std::string bytes;
+    while (bytes.size() < size) {
+      const std::string piece(std::min<size_t>(300'007, size - bytes.size()),
+                              static_cast<char>('a' + bytes.size() % 26));
+      file.append(piece);
+      bytes += piece;
+    }
+    file.trim();
+    CHECK((file.file().read_all() == bytes));
+  }
 }
 
 }  // namespace
