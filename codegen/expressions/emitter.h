@@ -24,7 +24,8 @@ class Row {
   void defer(ColumnId column, std::function<Datum()> compute) {
     cells_[column] = std::make_shared<Cell>(Cell{{}, std::move(compute)});
   }
-  // The column is loaded wherever it is read. `fill` is called before that, and must do its work only once.
+  // The column is loaded wherever it is read. `fill` is called before that, and must do its work only once; so where
+  // columns share one, reading any of them counts as the first read of all.
   void house(ColumnId column, const Home& home, std::function<void()> fill = nullptr);
   void alias(ColumnId column, const Row& source, ColumnId original) { cells_[column] = source.cells_.at(original); }
 

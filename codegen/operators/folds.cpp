@@ -39,6 +39,13 @@ size_t FoldState::size() const {
                                   : rt::fold_state_size(kind_of(call_.fold), scalar_type(argument_));
 }
 
+// Reals round, and equal decimals can differ in their scale.
+bool FoldState::merges_exactly() const {
+  if (call_.fold == Fold::kSum) return !argument_->core()->is_real();
+  if (call_.fold == Fold::kMin || call_.fold == Fold::kMax) return argument_->core()->kind != Type::kDecimal;
+  return call_.fold == Fold::kCount || call_.fold == Fold::kAny;
+}
+
 std::vector<TypeRef> FoldState::saved_types() const {
   const bool starts_with_bytes = call_.fold != Fold::kCount && !call_.aggregator && has_bytes(argument_);
   std::vector<TypeRef> types(size() / sizeof(int64_t) - (starts_with_bytes ? 1 : 0), Type::of(Type::kLong));

@@ -20,11 +20,13 @@ class FoldState {
   bool is_mergeable() const {
     return call_.aggregator ? call_.aggregator->op->is_mergeable : call_.fold != plan::Fold::kCollect;
   }
+  // Whether merging the states of consecutive stretches of rows gives exactly what adding all the rows does.
+  bool merges_exactly() const;
   // The one column that `add` reads, if that is all.
   std::optional<ColumnId> only_input() const {
     return call_.aggregator || call_.condition ? std::nullopt : call_.argument;
   }
-  // Folds of one kind differ only in their columns.
+  // Folds of one kind differ only in their columns. The last of its things is free.
   ColumnLoop::Kind kind() const {
     return {{argument_, result_, call_.aggregator ? &call_ : nullptr}, static_cast<uint32_t>(call_.fold)};
   }

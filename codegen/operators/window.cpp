@@ -263,7 +263,7 @@ uint64_t least_slice_rows(const plan::Plan& plan, const plan::Window& window) {
     const auto* framed = std::get_if<plan::WindowCall::Framed>(&call.function);
     if (!framed) continue;
     const auto [first, last] = framed->frame;
-    if ((first && !last) || !FoldState(plan, framed->call).is_mergeable()) return 0;
+    if ((first && !last) || !FoldState(plan, framed->call).merges_exactly()) return 0;
     if (first) rows = std::max(rows, kFramesPerSlice * std::clamp<int64_t>(*last - *first, 0, UINT32_MAX));
   }
   return rows;

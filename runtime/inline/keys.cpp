@@ -66,6 +66,7 @@ USQL_INLINE inline char* write_string_key(char* out, String text, bool descendin
 
 // As a floating-point number in base ten: the exponent above a mantissa of 29 digits, in 14 bytes with the sign.
 [[gnu::noinline]] char* write_decimal_key(char* out, Decimal value, bool descending) {
+  static_assert(key_size_of(ScalarType::kDecimal) * 8 == 64 + 48);
   constexpr uint32_t kDigits = 29;
   constexpr uint32_t kMantissaBits = 97;
   const auto power = [](uint32_t exponent) {

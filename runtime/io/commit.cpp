@@ -190,8 +190,8 @@ std::string Commit::stage(const std::string& target) {
   const std::string path = join_path(folder, concat(staged_prefix(id_), staged_.size()));
   const File file = File::try_open(path, O_WRONLY | O_CREAT | O_EXCL);
   if (!file.is_open()) fail_on_file(target, "write");
-  // A private file stays private; its owner must be able to open the staged one.
-  if (permissions) fchmod(file.descriptor(), *permissions | S_IRUSR | S_IWUSR);
+  // A private file stays private; its owner must be able to write the staged one.
+  if (permissions) fchmod(file.descriptor(), *permissions | S_IWUSR);
   return staged_[target] = path;
 }
 

@@ -2,6 +2,7 @@
 #include "runtime/io/destination.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "runtime/io/growing_file.h"
 #include "runtime/io/named_files.h"
@@ -50,7 +51,7 @@ class SingleFile final : public Destination {
  private:
   GrowingFile& open() {
     if (file_.file().is_open()) return file_;
-    file_ = GrowingFile(staged_.open(O_RDWR));
+    file_ = GrowingFile(staged_.open(access(staged_.path.c_str(), R_OK) == 0 ? O_RDWR : O_WRONLY));
     file_.append(header_);
     return file_;
   }

@@ -1,7 +1,6 @@
 // POSIX file calls, with interruptions retried and failures thrown.
 #include "runtime/io/file.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/file.h>
@@ -119,21 +118,23 @@ bool is_folder(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-std::vector<std::string> list_folder(const std::string& path) {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
-  if (folder == nullptr) {
-    if (errno == ENOENT || errno == ENOTDIR) return {};
-    fail_on_file(path, "list");
+std::vector<std::string> Listing::next(size_t most) {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(has_started_, true)) {
+    folder_.reset(opendir(path_.c_str()));
+    if (folder_ == nullptr && errno != ENOENT && errno != ENOTDIR) fail_on_file(path_, "list");
   }
   std::vector<std::string> names;
-  while (true) {
+  while (folder_ != nullptr && names.size() < most) {
     errno = 0;
-    const dirent* entry = readdir(folder.get());
-    if (entry == nullptr) break;
-    const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
+    const dirent* entry = readdir(folder_.get());
+    if (entry == nullptr && errno != 0) fail_on_file(path_, "list");
+    if (entry == nullptr) {
+      folder_.reset();
+    } else if (const std::string_view name = entry->d_name; name != "." && name != "..") {
+      names.emplace_back(name);
+    }
   }
-  if (errno != 0) fail_on_file(path, "list");
   return names;
 }
 

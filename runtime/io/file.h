@@ -1,9 +1,12 @@
 // An open file that knows its path, so that every failure names it, and the few folder calls that a job needs.
 #pragma once
 
+#include <dirent.h>
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -58,7 +61,21 @@ bool is_folder(const std::string& path);
 std::string real_path(const std::string& path);
 
 // The names in a folder; none if there is no such folder. Throws if it cannot be read.
-std::vector<std::string> list_folder(const std::string& path);
+class Listing {
+ public:
+  explicit Listing(std::string path) : path_(std::move(path)) {}
+
+  // None at the end. Any thread may call this.
+  std::vector<std::string> next(size_t most);
+
+ private:
+  std::string path_;
+  std::mutex mutex_;
+  bool has_started_ = false;
+  std::unique_ptr<DIR, int (*)(DIR*)> folder_{nullptr, closedir};
+};
+
+inline std::vector<std::string> list_folder(const std::string& path) { return Listing(path).next(SIZE_MAX); }
 
 std::string join_path(std::string_view folder, std::string_view name);
 // "." for a bare name.

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 
+#include <deque>
 #include <set>
 
 #include "runtime/formats/text/convert.h"
@@ -17,7 +18,7 @@
 namespace usql::rt {
 namespace {
 
-constexpr size_t kNamesPerTask = 256;
+constexpr size_t kNamesPerTurn = 128;
 
 struct Match {
   std::string path;
@@ -44,7 +45,7 @@ bool examine(Match& match) {
   return S_ISREG(status.stx_mode);
 }
 
-// Goes down a pattern's steps. All workers list the folders of a step, and then examine the names in them.
+// Goes down a pattern's steps. Workers share out the folders of a step, and where those are few, the names in them.
 class Walk {
  public:
   Walk(Job& job, const Location& location, std::span<const FileColumn> columns, bool ignore_case)
@@ -58,28 +59,38 @@ class Walk {
 
  private:
   std::vector<Match> descend(const std::vector<Match>& folders, const PathPattern& step) const {
-    std::vector<std::vector<std::string>> names(folders.size(), step.literals);
-    if (!step.placeholders.empty() || ignore_case_)
-      share_out(folders.size(),
-                [&](uint64_t folder) { std::ranges::sort(names[folder] = list_folder(folders[folder].path)); });
-    std::vector<std::pair<const Match*, const std::string*>> entries;
-    for (size_t folder = 0; folder < folders.size(); ++folder) {
-      for (const std::string& name : names[folder]) entries.emplace_back(&folders[folder], &name);
-    }
-
+    std::deque<Listing> listings;
+    for (const Match& folder : folders) listings.emplace_back(folder.path);
     const bool is_last = &step == &location_.steps.back();
-    std::vector<Match> matches(entries.size());
-    share_out((entries.size() + kNamesPerTask - 1) / kNamesPerTask, [&](uint64_t task) {
+    const bool is_literal = step.placeholders.empty() && !ignore_case_;
+    const size_t sharers = is_literal ? 1 : job_.worker_count() / (folders.size() + 1) + 1;
+    std::vector<std::vector<Match>> found(folders.size() * sharers);
+    share_out(found.size(), [&](uint64_t task) {
+      const Match& folder = folders[task / sharers];
       NameMatcher matcher(columns_, ignore_case_);
-      for (size_t index = task * kNamesPerTask; index < std::min((task + 1) * kNamesPerTask, entries.size()); ++index) {
-        const auto [folder, name] = entries[index];
-        Match match{.bindings = folder->bindings};
-        if (name->starts_with(kHiddenPrefix) || !matcher.match(step, *name, match.bindings, is_last)) continue;
-        match.path = join_path(folder->path, *name);
-        if (!is_last || examine(match)) matches[index] = std::move(match);
-      }
+      std::vector<Match> own;
+      const auto consider = [&](const std::string& name) {
+        Match match{.bindings = folder.bindings};
+        if (name.starts_with(kHiddenPrefix) || !matcher.match(step, name, match.bindings, is_last)) return;
+        match.path = join_path(folder.path, name);
+        if (!is_last || examine(match)) own.push_back(std::move(match));
+      };
+      if (is_literal) consider(step.literals.front());
+      for (std::vector<std::string> names;
+           !is_literal && !(names = listings[task / sharers].next(kNamesPerTurn)).empty();)
+        std::ranges::for_each(names, consider);
+      found[task] = std::move(own);
     });
-    std::erase_if(matches, [](const Match& match) { return match.path.empty(); });
+
+    std::vector<Match*> order;
+    for (size_t task = 0, first = 0; task < found.size(); ++task) {
+      for (Match& match : found[task]) order.push_back(&match);
+      if ((task + 1) % sharers == 0)
+        std::ranges::sort(std::span(order).subspan(std::exchange(first, order.size())), {}, &Match::path);
+    }
+    std::vector<Match> matches;
+    matches.reserve(order.size());
+    for (Match* match : order) matches.push_back(std::move(*match));
     return matches;
   }
 

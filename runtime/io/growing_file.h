@@ -9,7 +9,7 @@ namespace usql::rt {
 class GrowingFile {
  public:
   GrowingFile() = default;
-  // `file` is empty, and open for reading too.
+  // `file` is empty. It gets huge pages only if it is open for reading too.
   explicit GrowingFile(File file) : file_(std::move(file)), is_in_memory_(file_.is_volatile()) {}
 
   const File& file() const { return file_; }

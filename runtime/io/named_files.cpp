@@ -39,7 +39,7 @@ class NamedFiles final : public Destination {
         path_(location_, columns),
         encoding_(encoding),
         header_(std::move(header)),
-        most_kept_(std::min(kMostKept, job.options().memory / 16)),
+        most_kept_(std::min(kMostKept, job.options().memory / 32)),
         lanes_(job.worker_count()) {}
 
   NamedFile* route(Worker& worker, const Slot* values) override {

@@ -58,7 +58,7 @@ uint64_t SpillFile::append(const std::string& folder, std::span<const std::strin
 Memory::Memory(uint64_t budget, size_t workers, std::string temp_dir)
     : budget_(budget), temp_dir_(std::move(temp_dir)), lanes_(workers) {
   // Each change of a mapping stops all threads' page faults, so the heap changes seldom, and keeps what is freed.
-  const int step = static_cast<int>(std::clamp(work_limit() / 4, kSmallestHeapStep, kLargestHeapStep));
+  const int step = static_cast<int>(std::clamp(work_limit() / 32, kSmallestHeapStep, kLargestHeapStep));
   for (const int setting : {M_TOP_PAD, M_MMAP_THRESHOLD, M_TRIM_THRESHOLD}) mallopt(setting, step);
 }
 

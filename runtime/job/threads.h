@@ -22,7 +22,7 @@ class Thread {
   pthread_t handle_{};
 };
 
-// Lets numbered tasks through one at a time, in order. Waits are expected to last microseconds.
+// Lets numbered tasks through one at a time, in order. A wait spins for some microseconds, and then sleeps.
 class Turn {
  public:
   void start_at(uint32_t number) { current_ = number; }

@@ -120,7 +120,7 @@ class RecordStore {
   void spread(Partitioner partitioner);
 
   // These may be called only while no task runs.
-  // In place of being added to.
+  // Nothing may be added, before or after.
   void adopt(Partitions& sent);
   // Of the hash that it is spread by, if it is.
   std::optional<int> hash_bits() const;

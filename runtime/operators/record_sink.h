@@ -71,7 +71,9 @@ class RecordSink : public Sink {
   }
   virtual void finish_sending() {}
   // Takes all that was sent, in place of being fed. It is partitioned as the sink would have done it.
-  virtual void receive(Partitions& /*sent*/, bool /*are_states*/) {}
+  virtual void receive(Partitions& /*sent*/, bool /*are_states*/) {
+    fail("internal error: rows were sent to a stage that keeps none");
+  }
   // Other tasks have the rest of its rows.
   void set_partial() { is_partial_ = true; }
   bool is_partial() const { return is_partial_; }

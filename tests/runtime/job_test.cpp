@@ -1,5 +1,6 @@
 // Flags, errors, paths and the commit.
 #include <doctest/doctest.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -254,6 +255,17 @@ TEST_CASE("the data can name more outputs than there are file descriptors") {
           return run().status;
         }) == 0);
   CHECK(box.read("by/t299/rows") == "\"n\"\r\n299\r\n599\r\n899\r\n");
+}
+
+TEST_CASE("an output keeps the permissions of the file that it replaces") {
+  Sandbox box;
+  box.write("in", "1\n");
+  for (const mode_t mode : {0200, 0600, 0664}) {
+    box.write("out", "old");
+    REQUIRE(chmod(box.path("out").c_str(), mode) == 0);
+    REQUIRE(copy(box, "in", numbers(), "out", numbers()).messages == "");
+    CHECK((File::open(box.path("out"), O_PATH).status().st_mode & 0777) == mode);
+  }
 }
 
 TEST_CASE("named files keep the order of their rows, however many workers write and compress them") {

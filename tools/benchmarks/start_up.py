@@ -11,7 +11,7 @@ from .peers import output_of
 from .suite import Workload
 from .timing import timed
 
-SMALL_JOBS = ("log_daily", "pricing", "order_join", "product_sort", "latest_event", "json_lines")
+SMALL_JOBS = ("log_daily", "pricing", "order_join", "product_sort", "latest_event", "json_lines", "wide_sums")
 
 
 def time_small_job(usqlc: str, workload: Workload, folder: Path, scratch: Path) -> dict[str, float]:

@@ -19,11 +19,11 @@ struct Node {
   uint32_t parent;        // How many nodes before this one; 0 for a root.
   uint32_t name_size;     // In an array, the element's index.
   const char* name_data;  // In an object.
-  String text;            // A number as written, or a string's value.
+  String text;            // A number as written, or a string's value. A container uses only its size.
 
   String name() const { return {name_data, name_size}; }
   bool is_container() const { return kind >= kArray; }
-  // Objects of one document with the same shape, other than 0, have the same members in the same places.
+  // Of an object. Those of one document with the same shape, other than 0, have the same members in the same places.
   uint64_t shape() const { return text.size; }
   const Node* up() const { return parent == 0 ? nullptr : this - parent; }
 

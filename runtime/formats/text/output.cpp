@@ -112,8 +112,10 @@ class alignas(64) TextWriter {
 
   char* make_room(size_t size) {
     hand_over(false);
-    buffer_.cursor = piece_.bytes.reserve(std::max(size, kPieceSize));
-    buffer_.limit = buffer_.cursor + piece_.bytes.capacity();
+    // Buffers change hands, and each that was filled to its capacity would make the next one grow.
+    const size_t room = std::max(size, kPieceSize);
+    buffer_.cursor = piece_.bytes.reserve(room);
+    buffer_.limit = buffer_.cursor + room;
     return buffer_.cursor;
   }
 

@@ -6,6 +6,7 @@
 
 #include "runtime/abi/job.h"
 #include "runtime/formats/text/words.h"
+#include "runtime/inline/order.h"
 #include "stdlib/numbers/decimal.h"
 #include "stdlib/text/bytes.h"
 
@@ -16,29 +17,7 @@ constexpr bool is_real(ScalarType type) { return type >= ScalarType::kFloat && t
 // These are null by themselves, with no Nullable around them.
 constexpr bool is_reference(ScalarType type) { return type == ScalarType::kString || type == ScalarType::kBytes; }
 
-constexpr bool is_signed_integer(ScalarType type) {
-  return type == ScalarType::kSByte || type == ScalarType::kShort || type == ScalarType::kInt ||
-         type == ScalarType::kLong;
-}
-
-USQL_INLINE constexpr size_t size_of(ScalarType type) {
-  switch (type) {
-    case ScalarType::kBool:
-    case ScalarType::kByte:
-    case ScalarType::kSByte: return 1;
-    case ScalarType::kShort:
-    case ScalarType::kUShort:
-    case ScalarType::kChar: return 2;
-    case ScalarType::kInt:
-    case ScalarType::kUInt:
-    case ScalarType::kFloat: return 4;
-    case ScalarType::kLong:
-    case ScalarType::kULong:
-    case ScalarType::kDouble:
-    case ScalarType::kDateTime: return 8;
-    default: return 16;
-  }
-}
+USQL_INLINE constexpr size_t size_of(ScalarType type) { return is_word_sized(type) ? word_bits(type) / 8 : 16; }
 
 // An integer or a char, extended by its sign or by zeros.
 USQL_INLINE inline int64_t load_integer(ScalarType type, const void* value) {
