@@ -32,7 +32,7 @@ class ByteCutter {
     for (size_t i = 0; i < kMost; ++i) {
       const char16_t separator = separators.data[i < separators.size ? i : 0];
       all |= separator;
-      bytes_[i] = static_cast<signed char>(separator);
+      bytes_[i] = static_cast<char>(separator);
     }
     is_usable_ = all < 0x80;
     mask_ = read_mask();
@@ -42,8 +42,8 @@ class ByteCutter {
 
   USQL_INLINE Cut next() {
     while (mask_ == 0) {
-      if (text_.size - base_ <= kStep) return {text_.size, text_.size};
-      base_ += kStep;
+      if (text_.size - base_ <= block::kSize) return {text_.size, text_.size};
+      base_ += block::kSize;
       mask_ = read_mask();
     }
     const size_t at = base_ + static_cast<size_t>(std::countr_zero(mask_));
@@ -52,23 +52,17 @@ class ByteCutter {
   }
 
  private:
-  // Each step ends in a branch that is hard to foresee.
-  static constexpr size_t kStep = 2 * block::kSize;
-
-  USQL_INLINE uint64_t read_mask() const {
-    const auto half = [this](size_t offset) USQL_INLINE_LAMBDA {
-      const block::AlignedBytes bytes = *block::at(text_.data + base_ + offset);
-      return uint64_t{
-          block::mask((bytes == bytes_[0]) | (bytes == bytes_[1]) | (bytes == bytes_[2]) | (bytes == bytes_[3]))};
-    };
-    const size_t left = text_.size - base_;
-    return (half(0) | half(block::kSize) << block::kSize) & (left < kStep ? (uint64_t{1} << left) - 1 : ~uint64_t{0});
+  USQL_INLINE uint32_t read_mask() const {
+    const char* data = text_.data + base_;
+    return (block::equal(data, bytes_[0]) | block::equal(data, bytes_[1]) | block::equal(data, bytes_[2]) |
+            block::equal(data, bytes_[3])) &
+           block::first(text_.size - base_);
   }
 
   String text_;
   size_t base_ = 0;
-  uint64_t mask_ = 0;
-  signed char bytes_[kMost] = {};
+  uint32_t mask_ = 0;
+  char bytes_[kMost] = {};
   bool is_usable_ = false;
 };
 
