@@ -109,20 +109,20 @@ void Inbox::deliver_range(RecordSink& sink, Job::Share share) {
   if (!low) return;
   const auto is_own = [&](std::string_view key) { return key >= *low && (!end || key < *end); };
   std::erase_if(own,
-                [&](const Arrival* each) { return each->parcel.high < *low || (end && each->parcel.low >= *end); });
+                [&](const Arrival* each) { return each->parcel.end <= *low || (end && each->parcel.low >= *end); });
 
   // Parcels that overlap make one range.
   struct Range {
-    std::string_view high;
+    std::string_view end;
     RecordList inside;
     RecordList astride;
   };
   std::deque<Range> ranges;
   for (const Arrival* arrival : own) {
     const Parcel& parcel = arrival->parcel;
-    Range& range = ranges.empty() || ranges.back().high < parcel.low ? ranges.emplace_back() : ranges.back();
-    range.high = std::max<std::string_view>(range.high, parcel.high);
-    (is_own(parcel.low) && is_own(parcel.high) ? range.inside : range.astride).add(arrival->extent());
+    Range& range = ranges.empty() || ranges.back().end <= parcel.low ? ranges.emplace_back() : ranges.back();
+    range.end = std::max<std::string_view>(range.end, parcel.end);
+    (parcel.low >= *low && (!end || parcel.end <= *end) ? range.inside : range.astride).add(arrival->extent());
   }
   const auto keep_own = [&](Partitions& to, Worker& worker, Block block) {
     to.scatter<KeyedRecord>(worker, block,

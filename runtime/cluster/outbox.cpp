@@ -43,7 +43,7 @@ void find_bounds(std::span<const Block> blocks, Parcel& parcel) {
     });
   }
   parcel.low = whole_key(low);
-  parcel.high = whole_key(high);
+  parcel.end = concat(whole_key(high), '\0');
 }
 
 }  // namespace
@@ -77,18 +77,19 @@ class Outbox::RecordOutlet final : public Outlet {
     if (waiting == 0) return;
     lane.sent += waiting;
     if (!lane.partitioner && !is_ranged_) {
-      send(worker, first_, 0);
+      send(worker, first_, 0, UINT64_MAX);
       lane.partitioner = by_task(tasks_, bits_);
       return;
     }
     if (!lane.partitioner) {
       RecordList rows = first_.take_own(worker, 0);
-      lane.partitioner = by_range(splitters_for(rows, lane.sent == waiting));
+      lane.splitters = splitters_for(rows, lane.sent == waiting);
+      lane.partitioner = by_range(lane.splitters);
       Buffer<> scratch;
       rows.drain(worker, scratch, [&](Block block) { lane.partitioner->scatter(later_, worker, block); });
     }
-    const uint64_t largest = send(worker, later_, bits_);
-    if (is_ranged_ && largest > kMostUneven * waiting / later_.size()) lane.partitioner.reset();
+    const bool is_even = send(worker, later_, bits_, kMostUneven * waiting / later_.size());
+    if (is_ranged_ && !is_even) lane.partitioner.reset();
   }
 
  private:
@@ -96,6 +97,7 @@ class Outbox::RecordOutlet final : public Outlet {
     uint64_t waiting = 0;
     uint64_t sent = 0;
     std::optional<Partitioner> partitioner;
+    std::vector<std::string> splitters;
   };
 
   // All senders start from the first one's ranges, so that their parcels line up.
@@ -110,15 +112,17 @@ class Outbox::RecordOutlet final : public Outlet {
     return agreed.size() < later_.size() ? agreed : own;
   }
 
-  // Returns the bytes of the largest partition.
-  uint64_t send(Worker& worker, Partitions& partitions, int bits) {
+  // Returns whether no partition had more than `usual_bytes`.
+  bool send(Worker& worker, Partitions& partitions, int bits, uint64_t usual_bytes) {
+    const std::vector<std::string>& splitters = lanes_[worker.index].splitters;
     std::vector<Parcel> parcels;
     std::vector<Block> blocks;
     std::deque<LoadedRecords> loaded;
-    uint64_t largest = 0;
+    bool is_even = true;
     for (size_t partition = 0; partition < partitions.size(); ++partition) {
       RecordList list = partitions.take_own(worker, partition);
-      largest = std::max(largest, list.bytes());
+      const bool is_usual = list.bytes() <= usual_bytes;
+      is_even &= is_usual;
       for (RecordList& piece : list.cut(4 * kUsualParcel)) {
         Parcel& parcel = parcels.emplace_back(label_);
         parcel.address = static_cast<uint32_t>(partition >> bits);
@@ -127,13 +131,18 @@ class Outbox::RecordOutlet final : public Outlet {
         parcel.size = piece.bytes();
         parcel.count = piece.count();
         loaded.emplace_back().load(std::move(piece));
-        if (is_ranged_) find_bounds(loaded.back().blocks(), parcel);
+        if (is_usual && partition != 0 && partition < splitters.size()) {
+          parcel.low = splitters[partition - 1];
+          parcel.end = splitters[partition];
+        } else if (is_ranged_) {
+          find_bounds(loaded.back().blocks(), parcel);
+        }
         std::ranges::copy(loaded.back().blocks(), std::back_inserter(blocks));
       }
     }
     outbox_.write(parcels, blocks);
     for (LoadedRecords& records : loaded) records.release(worker);
-    return largest;
+    return is_even;
   }
 
   Outbox& outbox_;

@@ -25,11 +25,11 @@ struct Parcel {
   uint64_t offset = 0;
   uint64_t size = 0;
   uint64_t count = 0;  // Of records; or of the bytes of a piece's text, which its Routes follow.
-  // The least and the greatest key of a range.
+  // The keys of a range lie from `low` up to `end`, which is not among them.
   std::string low;
-  std::string high;
+  std::string end;
 
-  void pass(Wire& wire) { wire(sink, kind, hash_bits, hash_start, address, offset, size, count, low, high); }
+  void pass(Wire& wire) { wire(sink, kind, hash_bits, hash_start, address, offset, size, count, low, end); }
 };
 
 // A parcel is read whole, and is then still in cache.

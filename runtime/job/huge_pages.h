@@ -46,9 +46,9 @@ class HugePageTrials {
   }
 
  private:
-  static constexpr std::chrono::nanoseconds kCostOfSmallPages = std::chrono::microseconds(600);
-  static constexpr std::chrono::nanoseconds kAllowance = kCostOfSmallPages / 12;
-  static constexpr std::chrono::nanoseconds kMostSaved = 10 * kCostOfSmallPages;
+  static constexpr std::chrono::nanoseconds kCostOfSmallPages = std::chrono::milliseconds(1);
+  static constexpr std::chrono::nanoseconds kAllowance = kCostOfSmallPages / 20;
+  static constexpr std::chrono::nanoseconds kMostSaved = 6 * kCostOfSmallPages;
 
   // The first pages are small, since a small job touches few of them.
   std::chrono::nanoseconds saved_ = -kAllowance;

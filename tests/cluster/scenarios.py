@@ -75,6 +75,20 @@ def check_line_breaks_inside_quotes(folder):
     compare_with_one_host(folder, "--morsel-size", "4K")
 
 
+def check_partitions_cross(folder):
+    """Enough rows for senders to partition them, with keys that the first ranges do and do not suit."""
+    make_job(folder, ROWS + """
+        @keyed = SELECT id, text, id * 7919L % 50021 AS mixed, id < 90000 ? 0 : -id AS late FROM @rows;
+        OUTPUT @keyed TO "/out/mixed.csv" ORDER BY mixed USING Outputters.Csv();
+        OUTPUT @keyed TO "/out/late.csv" ORDER BY late USING Outputters.Csv();
+        OUTPUT @keyed TO "/out/reversed.csv" ORDER BY id DESC USING Outputters.Csv();
+        @groups = SELECT mixed, MAX(text) AS most, COUNT(*) AS n FROM @keyed GROUP BY mixed;
+        @joined = SELECT id, most, n FROM @keyed AS k FULL OUTER JOIN @groups AS g ON (long) k.id == g.mixed;
+        OUTPUT @joined TO "/out/joined.csv" ORDER BY id USING Outputters.Csv();""", rows=150000)
+    compare_with_one_host(folder, "--morsel-size", "16K", task_counts=[3])
+    compare_with_one_host(folder, "--morsel-size", "16K", "--memory", "16M", task_counts=[3])
+
+
 def check_formats(folder):
     make_job(folder, """
         REFERENCE ASSEMBLY [Microsoft.Analytics.Samples.Formats];
