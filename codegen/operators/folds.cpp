@@ -39,11 +39,11 @@ size_t FoldState::size() const {
                                   : rt::fold_state_size(kind_of(call_.fold), scalar_type(argument_));
 }
 
-// Reals round, and equal decimals can differ in their scale.
+// Reals round, equal decimals can differ in their scale, and ANY_VALUE takes whichever row it sees first.
 bool FoldState::merges_exactly() const {
   if (call_.fold == Fold::kSum) return !argument_->core()->is_real();
   if (call_.fold == Fold::kMin || call_.fold == Fold::kMax) return argument_->core()->kind != Type::kDecimal;
-  return call_.fold == Fold::kCount || call_.fold == Fold::kAny;
+  return call_.fold == Fold::kCount;
 }
 
 std::vector<TypeRef> FoldState::saved_types() const {

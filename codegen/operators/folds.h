@@ -20,7 +20,7 @@ class FoldState {
   bool is_mergeable() const {
     return call_.aggregator ? call_.aggregator->op->is_mergeable : call_.fold != plan::Fold::kCollect;
   }
-  // Whether merging the states of consecutive stretches of rows gives exactly what adding all the rows does.
+  // Whether merging states gives exactly what adding all their rows does, in whatever order.
   bool merges_exactly() const;
   // The one column that `add` reads, if that is all.
   std::optional<ColumnId> only_input() const {

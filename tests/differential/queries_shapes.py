@@ -17,10 +17,12 @@ class WideScript(Script):
         form = rng.randrange(4)
         if form == 0:
             key = terms.column(["int", "string"])
-            return select([key, *self.some(terms.aggregate, 40, 80)], both("{} GROUP BY {}", self.filtered(source), key))
+            rest = both("{} GROUP BY {}", self.filtered(source), key)
+            return select([key, *self.some(terms.aggregate, 40, 80)], rest)
         if form == 1:
             source = self.joined(source)
-        items = rng.sample(source.columns, min(len(source.columns), self.WIDTH)) + self.some(terms.value, 0, 2) * (form > 1)
+        items = rng.sample(source.columns, min(len(source.columns), self.WIDTH))
+        items += self.some(terms.value, 0, 2) * (form > 1)
         return select(items, self.filtered(source), "DISTINCT " * (form == 2))
 
 
