@@ -6,14 +6,12 @@
 #include <unistd.h>
 
 #include "runtime/job/errors.h"
-#include "runtime/job/huge_pages.h"
 
 namespace usql::rt {
 
 uint64_t GrowingFile::extend(uint64_t count) {
-  HugePageTrials& trials = HugePageTrials::of_this_thread();
   for (size_ += count; is_in_memory_ && supplied_ < size_; supplied_ += kHugePage) {
-    if (supplied_ != 0 && trials.is_due()) trials.time([this] { return supply_huge_page(); });
+    if (trials_.is_due()) trials_.time([this] { return supply_huge_page(); });
   }
   return size_ - count;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/io/file.h"
+#include "runtime/job/huge_pages.h"
 
 namespace usql::rt {
 
@@ -31,6 +32,7 @@ class GrowingFile {
   bool is_in_memory_ = false;
   uint64_t size_ = 0;
   uint64_t supplied_ = 0;
+  HugePageTrials trials_;
 };
 
 }  // namespace usql::rt

@@ -47,7 +47,7 @@ class HugePageTrials {
 
  private:
   static constexpr std::chrono::nanoseconds kCostOfSmallPages = std::chrono::milliseconds(1);
-  static constexpr std::chrono::nanoseconds kAllowance = kCostOfSmallPages / 20;
+  static constexpr std::chrono::nanoseconds kAllowance = kCostOfSmallPages / 50;
   static constexpr std::chrono::nanoseconds kMostSaved = 6 * kCostOfSmallPages;
 
   // The first pages are small, since a small job touches few of them.
