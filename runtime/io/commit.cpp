@@ -128,7 +128,7 @@ void settle_orphans(const std::string& home) {
 File create_journal(const std::string& home, const std::string& id) {
   const std::string folder = journal_folder(home);
   while (true) {
-    if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) return {};
+    if (!make_folder(folder) && errno != EEXIST) return {};
     File file = File::try_open(join_path(folder, id), O_RDWR | O_CREAT | O_EXCL | O_APPEND);
     if (!file.is_open()) {
       struct stat link{};
@@ -188,10 +188,13 @@ std::string Commit::stage(const std::string& target) {
   if (folders_.insert(folder).second) record(kStagingFolder, folder);
 
   const std::string path = join_path(folder, concat(staged_prefix(id_), staged_.size()));
-  const File file = File::try_open(path, O_WRONLY | O_CREAT | O_EXCL);
+  const bool is_own = concat('/', target).find(concat('/', kHiddenPrefix)) != std::string::npos;
+  const File file = is_own ? File::try_open(path, O_WRONLY | O_CREAT | O_EXCL) : File::try_create_output(path);
   if (!file.is_open()) fail_on_file(target, "write");
   // A private file stays private; its owner must be able to write the staged one.
-  if (permissions) fchmod(file.descriptor(), *permissions | S_IWUSR);
+  const mode_t mode = permissions ? *permissions : file.status().st_mode;
+  if (permissions || (mode & S_IWUSR) == 0) fchmod(file.descriptor(), mode | S_IWUSR);
+  if (!permissions && (mode & S_IWUSR) == 0) read_only_.emplace_back(path, mode);
   return staged_[target] = path;
 }
 
@@ -207,7 +210,7 @@ void Commit::make_folders(const std::string& folder) {
   if (is_folder(folder)) return;
   make_folders(parent_of(folder));
   record(kMadeFolder, folder);
-  if (mkdir(folder.c_str(), 0777) != 0 && !is_folder(folder)) fail_on_file(folder, "make this folder");
+  if (!make_folder(folder) && !is_folder(folder)) fail_on_file(folder, "make this folder");
   folders_.insert(parent_of(folder));
 }
 
@@ -230,6 +233,7 @@ void Commit::publish() {
   if (uploads_ != nullptr) uploads_->prepare();
   const std::lock_guard guard(mutex_);
   for (const auto& [target, path] : staged_) make_folders(parent_of(target));
+  for (const auto& [path, mode] : read_only_) chmod(path.c_str(), mode);
   std::string renames;
   for (const auto& [target, path] : staged_) {
     check_target(target);

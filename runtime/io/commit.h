@@ -55,6 +55,8 @@ class Commit {
   File journal_;
   std::set<std::string> folders_;
   std::map<std::string, std::string> staged_;  // By target.
+  // The staged files that the umask would not let their owner write, and the modes that they are to have.
+  std::vector<std::pair<std::string, mode_t>> read_only_;
   std::unique_ptr<Uploads> uploads_;
   bool is_committed_ = false;
 };

@@ -15,6 +15,15 @@
 #include "runtime/job/errors.h"
 
 namespace usql::rt {
+namespace {
+
+void grant(const std::string& path, mode_t rights) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) == 0 && (status.st_mode & rights) != rights)
+    chmod(path.c_str(), status.st_mode | rights);
+}
+
+}  // namespace
 
 File& File::operator=(File&& other) noexcept {
   std::swap(descriptor_, other.descriptor_);
@@ -27,8 +36,16 @@ File::~File() {
 }
 
 File File::try_open(const std::string& path, int flags, mode_t mode) {
+  const bool is_new = (flags & O_CREAT) != 0 && ((flags & O_EXCL) != 0 || access(path.c_str(), F_OK) != 0);
   File file(-1, path);
   file.descriptor_ = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+  if (is_new && file.is_open()) grant(path, S_IRUSR | S_IWUSR);
+  return file;
+}
+
+File File::try_create_output(const std::string& path) {
+  File file(-1, path);
+  file.descriptor_ = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   return file;
 }
 
@@ -111,6 +128,12 @@ std::string real_path(const std::string& path) {
   const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), std::free);
   if (resolved == nullptr) fail_on_file(path, "resolve");
   return resolved.get();
+}
+
+bool make_folder(const std::string& path, mode_t mode) {
+  if (mkdir(path.c_str(), mode) != 0) return false;
+  grant(path, S_IRWXU);
+  return true;
 }
 
 bool is_folder(const std::string& path) {

@@ -26,8 +26,11 @@ class File {
   File& operator=(File&& other) noexcept;
   ~File();
 
-  // Where this fails, the file is not open and `errno` says why.
+  // Where this fails, the file is not open and `errno` says why. The owner may read and write a file that this makes,
+  // whatever the umask.
   static File try_open(const std::string& path, int flags, mode_t mode = 0666);
+  // A new file to write for the user, with just the permissions that the umask leaves.
+  static File try_create_output(const std::string& path);
   static File open(const std::string& path, int flags);
 
   bool is_open() const { return descriptor_ >= 0; }
@@ -56,6 +59,8 @@ class File {
   std::string path_;
 };
 
+// As mkdir, but the owner may use the folder whatever the umask. Where this fails, `errno` says why.
+bool make_folder(const std::string& path, mode_t mode = 0777);
 bool is_folder(const std::string& path);
 // Absolute, and with no links. Throws unless the path exists.
 std::string real_path(const std::string& path);

@@ -53,6 +53,15 @@ int in_child(const std::function<int()>& body) {
   return status;
 }
 
+// Root may do anything, so it becomes another user. Where it cannot, `body` is told so by its id.
+bool as_user(const Sandbox& box, const std::function<bool()>& body) {
+  constexpr uid_t kUser = 54321;
+  return in_child([&] {
+           if (geteuid() == 0 && chown(box.path().c_str(), kUser, kUser) == 0 && setuid(kUser) != 0) return 1;
+           return body() ? 0 : 1;
+         }) == 0;
+}
+
 TEST_CASE("wrong usage is status 2") {
   Sandbox box;
   Slot value;
@@ -265,6 +274,27 @@ TEST_CASE("an output keeps the permissions of the file that it replaces") {
     REQUIRE(chmod(box.path("out").c_str(), mode) == 0);
     REQUIRE(copy(box, "in", numbers(), "out", numbers()).messages == "");
     CHECK((File::open(box.path("out"), O_PATH).status().st_mode & 0777) == mode);
+  }
+}
+
+TEST_CASE("the umask holds for outputs, but leaves the job its own files and folders") {
+  for (const mode_t mask : {0277, 0777, 0027}) {
+    Sandbox box;
+    box.write("in", "1\n");
+    const auto mode_of = [&](const std::string& name) {
+      return File::open(box.path(name), O_PATH).status().st_mode & 0777;
+    };
+    const auto check_own = [&](int32_t) {
+      const std::string journal = ".usql-journals/" + list_folder(box.path(".usql-journals")).at(0);
+      if (mode_of(".usql-journals") < 0700 || mode_of(journal) < 0600) fail("the journal is of no use");
+    };
+    CHECK(as_user(box, [&] {
+      umask(mask);
+      return copy_twice(box, check_own).status == 0;
+    }));
+    CHECK(box.listing() == "a in new new/b");
+    CHECK(mode_of("new") == (0700 | (0777 & ~mask)));
+    CHECK(mode_of("new/b") == (0666 & ~mask));
   }
 }
 
