@@ -8,6 +8,16 @@
 #include "frontend/check/statements.h"
 
 namespace usql::check {
+namespace {
+
+// A guard is computed whichever branches are taken.
+ExprPtr add_guard(Context& context, const ExprPtr& value) {
+  ExprPtr guard = context.add_variable("IF", value);
+  context.plan.variables.back().guard = nullptr;
+  return guard;
+}
+
+}  // namespace
 
 // A condition as a constant, where it is one or must be taken for one.
 ExprPtr StatementChecker::check_condition(const ast::If::Branch& branch, bool is_decided) {
@@ -53,10 +63,7 @@ void StatementChecker::check_node(const ast::If& node, Span span) {
   std::vector<Outcome> outcomes;
   // While it runs, `context_.guard` says that no earlier branch is taken.
   const auto narrowed = [&](const ExprPtr& condition) {
-    const ExprPtr reached = std::exchange(context_.guard, nullptr);
-    const ExprPtr guard = context_.add_variable("IF", reached ? make_test(Op::kAnd, {reached, condition}) : condition);
-    context_.guard = reached;
-    return guard;
+    return add_guard(context_, context_.guard ? make_test(Op::kAnd, {context_.guard, condition}) : condition);
   };
   ++depth_;
   const ast::If::Branch* certain = nullptr;
@@ -86,7 +93,7 @@ void StatementChecker::check_node(const ast::If& node, Span span) {
   outcomes.back().changed_definitions = definitions().undo_since(changes_before);
   merge_definitions(outcomes);
   merge_scalars(outcomes);
-  merge_rowsets(outcomes, span);
+  merge_rowsets(outcomes, before, span);
   for (const Outcome& outcome : outcomes) {
     const auto place = [](const Scope& scope) { return std::tie(scope.database, scope.schema, scope.bound); };
     context_.clash_if(place(outcome.scope) != place(context_.scope));
@@ -122,7 +129,38 @@ void StatementChecker::merge_scalars(const std::vector<Outcome>& outcomes) {
   }
 }
 
-void StatementChecker::merge_rowsets(const std::vector<Outcome>& outcomes, Span span) {
+// However deeply IFs nest, the rows from before them are read once, and no filter parts their unions, which the
+// planner therefore makes one.
+Rowset StatementChecker::merge_rowset(const std::vector<Outcome>& outcomes, std::vector<Rowset> inputs, Rowset before,
+                                      Span span) {
+  std::vector<Rowset> assigned;
+  ExprList keeping;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto inner = merged_.find(inputs[i].node);
+    const bool is_gated = inner != merged_.end() && inner->second.guard == outcomes[i].guard;
+    if (inputs[i].node == before.node) {
+      keeping.push_back(outcomes[i].guard);
+    } else if (is_gated && inner->second.is_kept && inner->second.before == before.node) {
+      keeping.push_back(inner->second.is_kept);
+      assigned.push_back(inner->second.assigned);
+    } else {
+      if (!is_gated) inputs[i].node = context_.plan.filter(inputs[i].node, {outcomes[i].guard});
+      assigned.push_back(std::move(inputs[i]));
+    }
+  }
+  QueryChecker queries(context_);
+  Merged merged{context_.guard, assigned.size() == 1 ? assigned[0] : queries.union_all(assigned, span), before.node};
+  Rowset result = merged.assigned;
+  if (!keeping.empty()) {
+    merged.is_kept = keeping.size() == 1 ? keeping[0] : add_guard(context_, make_chain(Op::kOr, keeping));
+    before.node = context_.plan.filter(before.node, {merged.is_kept});
+    result = queries.union_all({merged.assigned, before}, span);
+  }
+  merged_.emplace(result.node, std::move(merged));
+  return result;
+}
+
+void StatementChecker::merge_rowsets(const std::vector<Outcome>& outcomes, const Scope& before, Span span) {
   const auto same_column = [&](const NamedColumn& a, const NamedColumn& b) {
     return a.name == b.name && context_.plan.type_of(a.id) == context_.plan.type_of(b.id);
   };
@@ -136,9 +174,9 @@ void StatementChecker::merge_rowsets(const std::vector<Outcome>& outcomes, Span 
     if (inputs.size() < outcomes.size()) {
       context_.scope.rowsets.erase(name);
     } else if (last && std::ranges::any_of(inputs, [&](const Rowset& input) { return input.node != last.node; })) {
-      for (size_t i = 0; i < inputs.size(); ++i)
-        inputs[i].node = context_.plan.filter(inputs[i].node, {outcomes[i].guard});
-      context_.scope.rowsets[name] = QueryChecker(context_).union_all(inputs, span);
+      const auto earlier = before.rowsets.find(name);
+      context_.scope.rowsets[name] =
+          merge_rowset(outcomes, std::move(inputs), earlier == before.rowsets.end() ? Rowset{} : earlier->second, span);
     }
   }
 }

@@ -11,7 +11,27 @@ constexpr Message kNotConstant{"not-constant",
 constexpr Message kRedeclared{"redeclared", "'{}' is already declared{}"};
 constexpr Message kConstantThrows{"constant-throws", "{} cannot be evaluated: {}"};
 
+constexpr size_t kMostNameParts = 4;
+
 }  // namespace
+
+bool NamedColumn::is_qualified_by(std::span<const ast::Name> written) const {
+  const size_t count = written.size();
+  if (written.back().text != qualifier) return false;
+  if (count == 1) return true;
+  if (!source || count > kMostNameParts) return false;
+  const std::string_view schema = written[count - 2].text;
+  return (schema.empty() ? catalog::kDefaultSchema : schema) == source->schema &&
+         (count == 2 || written[count - 3].text == source->database);
+}
+
+void Rowset::qualify(const std::string& qualifier, const std::optional<catalog::Name>& source) {
+  const auto shared = source ? std::make_shared<const catalog::Name>(*source) : nullptr;
+  for (NamedColumn& column : columns) {
+    column.qualifier = qualifier;
+    column.source = shared;
+  }
+}
 
 plan::Columns Rowset::ids() const {
   plan::Columns ids;
@@ -28,6 +48,21 @@ std::vector<std::string> names_of(std::span<const NamedColumn> columns) {
   std::vector<std::string> names;
   for (const NamedColumn& column : columns) names.push_back(column.name);
   return names;
+}
+
+std::vector<ast::Name> object_name_in(const ast::Expression& expression) {
+  std::vector<ast::Name> parts;
+  for (const ast::Expression* rest = &expression; parts.size() < kMostNameParts;) {
+    if (const auto* identifier = std::get_if<ast::Identifier>(&rest->node)) {
+      parts.insert(parts.begin(), identifier->name);
+      return identifier->is_global ? std::vector<ast::Name>{} : parts;
+    }
+    const auto* access = std::get_if<ast::MemberAccess>(&rest->node);
+    if (access == nullptr) break;
+    parts.insert(parts.begin(), access->name);
+    rest = access->object.get();
+  }
+  return {};
 }
 
 Scope Scope::starting_in(std::string database, std::string schema) {

@@ -15,6 +15,13 @@ struct NamedColumn {
   Span span;
   bool never_null = false;
   bool needs_qualifier = false;  // An alias of the same name hides it.
+  // A null with no type yet. The plan has a string in its place.
+  bool is_bare_null = false;
+  // Where the qualifier is a name of the catalog and no alias.
+  std::shared_ptr<const catalog::Name> source;
+
+  // By its qualifier, before which its source's schema, database and account may stand.
+  bool is_qualified_by(std::span<const ast::Name> written) const;
 };
 
 // The value of a query. After an error it has no node, and what is built on it is not checked.
@@ -23,6 +30,7 @@ struct Rowset {
   std::vector<NamedColumn> columns;
 
   explicit operator bool() const { return node != nullptr; }
+  void qualify(const std::string& qualifier, const std::optional<catalog::Name>& source = {});
   plan::Columns ids() const;
   const NamedColumn* find(std::string_view name) const;
 };
@@ -140,5 +148,7 @@ std::vector<std::string> keys_of(const Map& map) {
 }
 
 std::vector<std::string> names_of(std::span<const NamedColumn> columns);
+// The parts of an object's name that the parser took for an expression; none if it cannot be one.
+std::vector<ast::Name> object_name_in(const ast::Expression& expression);
 
 }  // namespace usql::check

@@ -105,7 +105,8 @@ class ExpressionChecker {
   std::optional<Meaning> find_in_namespace(const std::string& space, const std::string& name,
                                            const std::vector<TypeRef>& type_arguments, Span span) const;
   ExprPtr find_local(const std::string& name, Span span) const;
-  ExprPtr find_column(const std::string* qualifier, const ast::Name& name);
+  ExprPtr find_column(std::span<const ast::Name> qualifier, const ast::Name& name);
+  ExprPtr find_qualified_column(const ast::MemberAccess& node, Span span);
   ExprPtr job_info();
   ExprPtr read_variable(const ast::Name& name);
   ExprPtr value_of(const Meaning& meaning);

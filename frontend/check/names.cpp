@@ -69,7 +69,7 @@ Meaning ExpressionChecker::resolve(const ast::Identifier& node, Span span) {
   const std::string& name = node.name.text;
   if (!node.is_global && node.type_arguments.empty()) {
     if (ExprPtr local = find_local(name, span)) return value_meaning(local);
-    if (ExprPtr column = find_column(nullptr, node.name)) return value_meaning(column);
+    if (ExprPtr column = find_column({}, node.name)) return value_meaning(column);
     if (name.starts_with('@')) return value_meaning(read_variable(node.name));
   }
   return resolve_root(name, types_of(node.type_arguments), span);
@@ -79,15 +79,7 @@ Meaning ExpressionChecker::resolve(const ast::MemberAccess& node, Span span) {
   const auto* root = std::get_if<ast::Identifier>(&node.object->node);
   if (root && context_.is_variable(node.name))
     return value_meaning(read_variable({root->name.text + "." + node.name.text, span}));
-  if (root && !root->is_global && !find_local(root->name.text, span) &&
-      std::ranges::count(columns_, root->name.text, &NamedColumn::qualifier)) {
-    if (ExprPtr column = find_column(&root->name.text, node.name)) return value_meaning(at(column, span));
-    if (!std::ranges::count(columns_, root->name.text, &NamedColumn::name)) {
-      context_.report(node.name.span, kUnknownQualifiedColumn, root->name.text, node.name.text)
-          .suggest(node.name.text, names_of(columns_));
-      return value_meaning(make_error(span));
-    }
-  }
+  if (ExprPtr column = find_qualified_column(node, span)) return value_meaning(column);
   return resolve_inside(meaning(*node.object), node.name, types_of(node.type_arguments), span);
 }
 
@@ -154,22 +146,45 @@ ExprPtr ExpressionChecker::find_local(const std::string& name, Span span) const 
 }
 
 ExprPtr ExpressionChecker::read_column(const NamedColumn& column, Span span) const {
+  if (column.is_bare_null) return make_default(Type::of(Type::kNull), span);
   TypeRef type = context_.plan.type_of(column.id);
   return make({.op = Op::kColumn, .type = type, .span = span, .id = column.id, .never_null = column.never_null});
 }
 
-ExprPtr ExpressionChecker::find_column(const std::string* qualifier, const ast::Name& name) {
+ExprPtr ExpressionChecker::find_column(std::span<const ast::Name> qualifier, const ast::Name& name) {
   const NamedColumn* found = nullptr;
   for (const NamedColumn& column : columns_) {
-    if (column.name != name.text || (qualifier ? column.qualifier != *qualifier : column.needs_qualifier)) continue;
+    if (column.name != name.text || (qualifier.empty() ? column.needs_qualifier : !column.is_qualified_by(qualifier)))
+      continue;
     if (found) {
+      const auto told_apart = [&](const NamedColumn& one) {
+        return one.source && found->qualifier == column.qualifier ? one.source->text() : one.qualifier;
+      };
       context_.report(name.span, kAmbiguousColumn, name.text)
-          .note(fmt::format("write {0}.{2} or {1}.{2}", found->qualifier, column.qualifier, name.text));
+          .note(fmt::format("write {0}.{2} or {1}.{2}", told_apart(*found), told_apart(column), name.text));
       return make_error(name.span);
     }
     found = &column;
   }
   return found ? read_column(*found, name.span) : nullptr;
+}
+
+// Null where what stands before the dot names nothing in FROM.
+ExprPtr ExpressionChecker::find_qualified_column(const ast::MemberAccess& node, Span span) {
+  const std::vector<ast::Name> qualifier = object_name_in(*node.object);
+  const auto is_meant = [&](const NamedColumn& column) { return column.is_qualified_by(qualifier); };
+  if (qualifier.empty() || find_local(qualifier[0].text, span) || std::ranges::none_of(columns_, is_meant))
+    return nullptr;
+  // `a.b.c` is first of all a member of column `b` of `a`.
+  const auto is_object = [&](const NamedColumn& column) {
+    return column.qualifier == qualifier[0].text && column.name == qualifier[1].text;
+  };
+  if (qualifier.size() > 1 && std::ranges::any_of(columns_, is_object)) return nullptr;
+  if (const ExprPtr column = find_column(qualifier, node.name)) return at(column, span);
+  if (std::ranges::count(columns_, qualifier[0].text, &NamedColumn::name) != 0) return nullptr;
+  context_.report(node.name.span, kUnknownQualifiedColumn, qualifier.back().text, node.name.text)
+      .suggest(node.name.text, names_of(columns_));
+  return make_error(span);
 }
 
 ExprPtr ExpressionChecker::job_info() {

@@ -132,7 +132,7 @@ Rowset QueryChecker::apply_user(const Rowset& input, const ast::Applier& node, b
                  : plan_.read(source.id, span);
   };
   Rowset result = clauses.arrange(ran, pass, outer);
-  for (NamedColumn& column : result.columns) column.qualifier = node.alias.text;
+  result.qualify(node.alias.text);
   result.columns.insert(result.columns.begin(), input.columns.begin(), input.columns.end());
   return result;
 }

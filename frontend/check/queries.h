@@ -12,6 +12,8 @@ class QueryChecker {
 
   // sources.cpp
   Rowset check(const ast::Query& query);
+  // For a reader that gives them types.
+  Rowset check_with_bare_nulls(const ast::Query& query);
   // Has no rows unless the enclosing IF branches are taken.
   Rowset gated(Rowset rowset);
   // `condition` may be null.
@@ -47,6 +49,8 @@ class QueryChecker {
   Rowset explode(Rowset input, const ExprList& arrays, bool outer, Span span);
   bool name_columns(Rowset& rowset, size_t first, const ast::Name& alias,
                     const std::vector<ast::ColumnDefinition>& names);
+  // What the plan holds for the value of a column.
+  static ExprPtr storable(const ExprPtr& value);
   bool require_column_type(TypeRef type, Span span);
   bool require_comparable(TypeRef type, Span span, std::string_view clause);
   bool require_unique_names(const Rowset& rowset);

@@ -58,7 +58,7 @@ Rowset QueryChecker::check_node(const ast::Pivot& node, Span span) {
   }
   result.node = grouping.build(span);
   result = replaced(result, key_count, cells);
-  for (NamedColumn& column : result.columns) column.qualifier = node.alias.text;
+  result.qualify(node.alias.text);
   return require_unique_names(result) ? result : Rowset{};
 }
 
@@ -105,7 +105,7 @@ Rowset QueryChecker::check_node(const ast::Unpivot& node, Span span) {
   result.node = plan_.filter(result.node, {kept});
   value.name = plan_.columns[value.id].name = node.value_column.text;
   name.name = plan_.columns[name.id].name = node.name_column.text;
-  for (NamedColumn& column : result.columns) column.qualifier = node.alias.text;
+  result.qualify(node.alias.text);
   return require_unique_names(result) ? result : Rowset{};
 }
 

@@ -155,8 +155,9 @@ class QueryChecker::Selection {
   }
 
   void add_column(const std::string& name, Span span, const ExprPtr& value) {
-    values_.push_back(value);
-    result_.columns.push_back({"", name, context_.plan.add_column(name, value->type), span, value->never_null});
+    const ExprPtr& stored = values_.emplace_back(storable(value));
+    result_.columns.push_back({"", name, context_.plan.add_column(name, stored->type), span, value->never_null});
+    result_.columns.back().is_bare_null = stored != value;
   }
 
   void check_star(const ast::Select::Item& item) {
@@ -164,18 +165,18 @@ class QueryChecker::Selection {
     std::vector<std::string> qualifiers;
     for (const NamedColumn& column : source_.columns) {
       qualifiers.push_back(column.qualifier);
-      if (item.qualifier && column.qualifier != item.qualifier->text) continue;
+      if (item.qualifier && !column.is_qualified_by(item.qualifier->parts)) continue;
       add_column(column.name, item.span, ExpressionChecker(context_).read_column(column, item.span));
     }
-    if (item.qualifier && values_.size() == before) {
-      context_.report(item.qualifier->span, kUnknownQualifier, item.qualifier->text)
-          .suggest(item.qualifier->text, qualifiers);
-    }
+    if (!item.qualifier || values_.size() != before) return;
+    Diagnostic& error = context_.report(item.qualifier->span, kUnknownQualifier, text_of(item.qualifier->span));
+    const std::string& last = item.qualifier->parts.back().text;
+    std::ranges::count(qualifiers, last) != 0 ? error.fix_it(last) : error.suggest(last, qualifiers);
   }
 
   void check_item(const ast::Select::Item& item) {
     ExprPtr value = checker(source_.columns).check(*item.value);
-    queries_.require_column_type(value->type, item.value->span);
+    queries_.require_column_type(storable(value)->type, item.value->span);
     if (const ast::Name* name = item.alias ? &*item.alias : own_name(*item.value)) {
       add_column(name->text, name->span, value);
     } else if (!failed(value)) {
@@ -220,7 +221,7 @@ Rowset QueryChecker::check_node(const ast::Ordered& node, Span) {
         .note("to sort a file, put ORDER BY in the OUTPUT statement, after the path");
   }
   const auto* select = std::get_if<ast::Select>(&node.input->node);
-  if (!select || select->distinct || select->sampling) return ordered(check(*node.input), node.order);
+  if (!select || select->distinct || select->sampling) return ordered(check_with_bare_nulls(*node.input), node.order);
   const Rowset source = check(*select->from);
   return source ? Selection(*this, *select, source).check(&node.order, node.input->span) : source;
 }

@@ -61,6 +61,7 @@ bool QueryChecker::align_by_name(std::vector<Rowset>& inputs, const ast::SetOper
     ExprList values;
     for (const NamedColumn& column : schema.columns) {
       const NamedColumn* own = input.find(column.name);
+      if (own == nullptr && column.is_bare_null) own = &column;
       values.push_back(own ? ExpressionChecker(context_).read_column(*own, span)
                            : make_default(plan_.type_of(column.id), span));
     }
@@ -79,6 +80,7 @@ bool QueryChecker::align_types(std::vector<Rowset>& inputs, const ast::SetOperat
       return false;
     }
     for (size_t c = 0; c < values.size(); ++c) {
+      if (widest[c]->type->kind == Type::kNull && values[c]->type->kind == Type::kNull) continue;
       TypeRef type = conversions.common_type({widest[c], values[c]});
       if (type == nullptr) {
         context_.report(node.inputs[i]->span, kSetTypes, inputs[i].columns[c].name, values[c]->type->spelling(),
@@ -90,7 +92,9 @@ bool QueryChecker::align_types(std::vector<Rowset>& inputs, const ast::SetOperat
   }
   for (Rowset& input : inputs) {
     ExprList values = read_all(input);
-    for (size_t c = 0; c < values.size(); ++c) values[c] = conversions.implicit(values[c], widest[c]->type);
+    for (size_t c = 0; c < values.size(); ++c) {
+      if (values[c]->type != widest[c]->type) values[c] = conversions.implicit(values[c], widest[c]->type);
+    }
     input = replaced(input, 0, values);
   }
   return true;
@@ -130,7 +134,7 @@ Rowset QueryChecker::counted(const Rowset& left, const Rowset& right, const ast:
 
 Rowset QueryChecker::check_node(const ast::SetOperation& node, Span span) {
   std::vector<Rowset> inputs;
-  for (const ast::QueryPtr& input : node.inputs) inputs.push_back(check(*input));
+  for (const ast::QueryPtr& input : node.inputs) inputs.push_back(check_with_bare_nulls(*input));
   if (!std::ranges::all_of(inputs, &Rowset::operator bool)) return {};
   if ((node.by_name && !align_by_name(inputs, node, span)) || !align_types(inputs, node)) return {};
   if (node.kind == Kind::kUnion || node.kind == Kind::kOuterUnion) {

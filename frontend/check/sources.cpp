@@ -20,7 +20,15 @@ constexpr Message kValuesTypes{"values-types", "the values of column '{}' have n
 constexpr Message kNotExplodable{"not-enumerable", "EXPLODE needs an array, a map or a sequence, and this is '{}'"};
 
 Rowset qualified(Rowset rowset, const std::string& qualifier) {
-  for (NamedColumn& column : rowset.columns) column.qualifier = qualifier;
+  rowset.qualify(qualifier);
+  return rowset;
+}
+
+// The rows of a table, view or function, under the name by which they were read.
+Rowset qualified(Context& context, Rowset rowset, const ast::ObjectName& name) {
+  const bool is_stored = rowset && !context.is_variable(name.parts.back());
+  rowset.qualify(name.parts.back().text,
+                 is_stored ? context.definitions->resolve(name, catalog::kTable) : std::nullopt);
   return rowset;
 }
 
@@ -36,6 +44,15 @@ std::vector<std::string> parts_of(TypeRef element) {
 }  // namespace
 
 Rowset QueryChecker::check(const ast::Query& query) {
+  Rowset result = check_with_bare_nulls(query);
+  bool is_typed = true;
+  for (const NamedColumn& column : result.columns) {
+    if (column.is_bare_null) is_typed = require_column_type(Type::of(Type::kNull), column.span);
+  }
+  return is_typed ? std::move(result) : Rowset{};
+}
+
+Rowset QueryChecker::check_with_bare_nulls(const ast::Query& query) {
   return std::visit([&](const auto& node) { return check_node(node, query.span); }, query.node);
 }
 
@@ -79,14 +96,21 @@ ExprList QueryChecker::read_all(const Rowset& rowset) {
   return values;
 }
 
+ExprPtr QueryChecker::storable(const ExprPtr& value) {
+  return value->type->kind == Type::kNull ? make_default(Type::of(Type::kString), value->span) : value;
+}
+
 Rowset QueryChecker::replaced(Rowset rowset, size_t first, const ExprList& values) {
   plan::Columns ids;
-  rowset.node = plan_.extend(rowset.node, values, ids);
+  ExprList stored = values;
+  for (ExprPtr& value : stored) value = storable(value);
+  rowset.node = plan_.extend(rowset.node, stored, ids);
   rowset.columns.resize(first + values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     NamedColumn& column = rowset.columns[first + i];
     column.id = ids[i];
     column.never_null = values[i]->never_null;
+    column.is_bare_null = stored[i] != values[i];
     if (plan_.columns[column.id].name.empty()) plan_.columns[column.id].name = column.name;
   }
   return rowset;
@@ -109,7 +133,7 @@ Rowset QueryChecker::check_node(const ast::Reference& node, Span span) {
     return {};
   }
   if (!is_variable || scope.bound.contains(name))
-    return qualified(Routines(context_).read(node.name), node.name.parts.back().text);
+    return qualified(context_, Routines(context_).read(node.name), node.name);
   if (const auto found = scope.rowsets.find(name); found != scope.rowsets.end())
     return gated(qualified(found->second, name));
   context_.report(span, scope.scalars.contains(name) ? kScalarAsRowset : kUnknownRowset, name)
@@ -118,7 +142,7 @@ Rowset QueryChecker::check_node(const ast::Reference& node, Span span) {
 }
 
 Rowset QueryChecker::check_node(const ast::FunctionCall& node, Span) {
-  return qualified(Routines(context_).call_function(node, 1)[0], node.name.parts.back().text);
+  return qualified(context_, Routines(context_).call_function(node, 1)[0], node.name);
 }
 
 Rowset QueryChecker::check_node(const ast::External& node, Span span) { return Federation(context_).read(node, span); }
@@ -152,7 +176,8 @@ Rowset QueryChecker::join(ast::Join::Kind kind, Rowset left, Rowset right, const
   // Columns that can still be told apart by name need no aliases.
   for (const NamedColumn& column : right.columns) {
     const auto is_twin = [&](const NamedColumn& other) {
-      return other.name == column.name && other.qualifier == column.qualifier;
+      return other.name == column.name && other.qualifier == column.qualifier &&
+             !(other.source && column.source && *other.source != *column.source);
     };
     if (column.qualifier.empty() || std::ranges::none_of(left.columns, is_twin)) continue;
     context_.report(span, kDuplicateAlias, column.qualifier).note("give each side its own name with AS");

@@ -25,6 +25,14 @@ class StatementChecker {
     std::vector<size_t> changed_definitions;
   };
 
+  // A rowset after an IF: the rows of the branches that assigned it, and those from before where `is_kept` holds.
+  struct Merged {
+    ExprPtr guard;  // Of the IF itself.
+    Rowset assigned;
+    const plan::Node* before = nullptr;
+    ExprPtr is_kept;  // Null if every branch assigned it.
+  };
+
   ExpressionChecker expressions() { return ExpressionChecker(context_); }
   Definitions& definitions() { return *context_.definitions; }
 
@@ -41,7 +49,8 @@ class StatementChecker {
   ExprPtr check_condition(const ast::If::Branch& branch, bool is_decided);
   void skip(const ast::If::Branch& branch);
   void merge_scalars(const std::vector<Outcome>& outcomes);
-  void merge_rowsets(const std::vector<Outcome>& outcomes, Span span);
+  void merge_rowsets(const std::vector<Outcome>& outcomes, const Scope& before, Span span);
+  Rowset merge_rowset(const std::vector<Outcome>& outcomes, std::vector<Rowset> inputs, Rowset before, Span span);
   void merge_definitions(const std::vector<Outcome>& outcomes);
 
   // catalog_statements.cpp
@@ -67,6 +76,7 @@ class StatementChecker {
   std::set<std::string> unmerged_;  // Variables that only some branches of an IF declared.
   std::vector<std::pair<const ast::Name*, const plan::Node*>> assigned_;
   std::vector<plan::Node*> maybe_read_;
+  std::map<const plan::Node*, Merged> merged_;
   std::set<std::string> exports_;
   const ExprPtr entry_guard_ = context_.guard;
   int depth_ = 0;

@@ -34,8 +34,8 @@ bool TableChange::open(const ast::ObjectName& name) {
 Rowset TableChange::target_rows(const ast::TargetTable& target) {
   if (!open(target.name)) return {};
   Rowset rows = tables_.identified_rows(table_);
-  for (size_t i = 0; i < table_.partition_column(); ++i)
-    rows.columns[i].qualifier = (target.alias ? *target.alias : target.name.parts.back()).text;
+  target.alias ? rows.qualify(target.alias->text) : rows.qualify(table_.name.object, table_.name);
+  for (size_t i = table_.partition_column(); i < rows.columns.size(); ++i) rows.columns[i].qualifier.clear();
   return rows;
 }
 
@@ -165,7 +165,7 @@ void TableChange::add_routed(const Rowset& input, const ExprList& values, const 
 
 Rowset TableChange::inserted_rows(const ast::Insert& node, const std::vector<size_t>& positions) {
   if (node.query) {
-    const Rowset rows = queries_.check(*node.query);
+    const Rowset rows = queries_.check_with_bare_nulls(*node.query);
     return rows && require_width(rows.columns.size(), positions.size(), node.query->span) ? rows : Rowset{};
   }
   std::vector<ExprList> columns(positions.size());

@@ -21,16 +21,6 @@ constexpr Message kOtherSchema{"bad-name", "RENAME TABLE cannot move a table to 
 constexpr Message kNeedsTableName{"partition",
                                   "the first argument of PARTITION.EXISTS is the name of a table, without quotes"};
 
-// A table's name, where the parser took it for an expression.
-bool add_parts(const ast::Expression& expression, std::vector<ast::Name>& parts) {
-  if (const auto* identifier = std::get_if<ast::Identifier>(&expression.node))
-    return parts.push_back(identifier->name), true;
-  const auto* access = std::get_if<ast::MemberAccess>(&expression.node);
-  if (access == nullptr || !add_parts(*access->object, parts)) return false;
-  parts.push_back(access->name);
-  return true;
-}
-
 // As catalog::Label has them.
 ExprList label_of(Context& context, const ExprList& values) {
   ExpressionChecker checker(context);
@@ -86,7 +76,7 @@ ExprPtr Tables::partition_exists(const std::vector<ast::Argument>& arguments, Sp
   std::vector<const ast::Expression*> values;
   for (const ast::Argument& argument : arguments) values.push_back(argument.value.get());
   ast::ObjectName name;
-  if (values.empty() || std::ranges::count(values, nullptr) != 0 || !add_parts(*values[0], name.parts))
+  if (values.empty() || std::ranges::count(values, nullptr) != 0 || (name.parts = object_name_in(*values[0])).empty())
     return context_.fail(span, kNeedsTableName);
   name.span = values[0]->span;
   const std::optional<Table> table = find(name, false);

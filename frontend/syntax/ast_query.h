@@ -61,7 +61,7 @@ struct Select {
   struct Item {
     ExpressionPtr value;
     std::optional<Name> alias;
-    std::optional<Name> qualifier;
+    std::optional<ObjectName> qualifier;
     Span span;
   };
   bool distinct = false;

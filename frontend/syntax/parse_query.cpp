@@ -166,7 +166,7 @@ ast::Select::Item Parser::select_item() {
   const uint32_t begin = token().begin;
   ast::Select::Item item;
   if (at_qualified_star()) {
-    item.qualifier = object_name().parts.back();
+    item.qualifier = object_name();
     move_to(peek().end);
   } else if (!accept("*")) {
     item.value = expression();
