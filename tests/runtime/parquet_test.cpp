@@ -84,6 +84,7 @@ struct Table : Sandbox {
       auto* buffer = local<ColumnBuffer>(worker, 0);
       const size_t begin = load<uint64_t>(task) * kTaskRows;
       for (size_t row = begin; row < std::min(begin + kTaskRows, columns[0].size()); ++row) {
+        if (const Slot name{{row % file_count}}; file_count > 1) usql_columns_route(buffer, &name);
         for (size_t i = 0; i < fields.size(); ++i) {
           char* place = address_at(*fields[i].type, buffer->batch.columns[i], buffer->batch.row_count);
           usql_columns_keep(buffer, fields[i].type, std::memcpy(place, &columns[i][row], fields[i].type->size));
@@ -92,7 +93,9 @@ struct Table : Sandbox {
       }
     };
     const auto start = [&](Job* job) {
-      const OutputRequest request{{.path = "/t.parquet"_s, .enabled = 1}, fields.size(), fields.data(), 0};
+      static constexpr Column kName{"k", kInt, 0};
+      OutputRequest request{{.path = "/t.parquet"_s, .enabled = 1}, fields.size(), fields.data(), 0};
+      if (file_count > 1) request.files = {"/t{k}.parquet"_s, 1, &kName, 0, 1};
       Sink* sink =
           usql_format_output(job, ParquetOutputters::Parquet(arena, {}, group_rows, lasting(options)), &request);
       Pipeline* feeding = pipeline(job, write_rows, {sink});
@@ -118,7 +121,7 @@ struct Table : Sandbox {
       }
     };
     const auto start = [&](Job* job) {
-      const String path = "/t.parquet"_s;
+      const String path = file_count > 1 ? "/t{*}.parquet"_s : "/t.parquet"_s;
       const ScanRequest request{{.path_count = 1, .paths = &path, .enabled = 1},
                                 fields.size(),
                                 fields.data(),
@@ -138,13 +141,18 @@ struct Table : Sandbox {
     for (size_t i = 0; i < fields.size(); ++i) {
       for (size_t row = 0; row < rows.size(); ++row) rows[row] += spell(*fields[i].type, &columns[i][row]);
     }
-    return seen == rows;
+    std::vector<std::string> by_file;
+    for (size_t file = 0; file < file_count; ++file) {
+      for (size_t row = file; row < rows.size(); row += file_count) by_file.push_back(rows[row]);
+    }
+    return seen == by_file;
   }
 
   test::ColumnTypes types;
   Arena arena;
   std::mt19937_64 random{1};
   uint64_t null_percent = 20;
+  size_t file_count = 1;  // At most 10. They take the rows in turn.
   std::vector<Field> fields;
   std::vector<Values> columns;
   std::vector<std::string> seen;
@@ -177,6 +185,22 @@ TEST_CASE("Parquet: every type reads back, whatever the codec, the groups, the s
     REQUIRE(table.save(options, group_rows, {"--threads", "4"}).messages == "");
     CHECK((table.read("t.parquet") == bytes));
     CHECK(table.reads_back({"--threads", "3", "--morsel-size", std::to_string(2 + random() % (4 * rows + 1))}));
+  }
+}
+
+TEST_CASE_FIXTURE(Table, "Parquet: files that the data names get no tiny groups from a small budget") {
+  file_count = 10;
+  add_drawn(types.of(kString), 20000, UINT64_MAX);
+  add_drawn(types.array(types.or_null(types.of(kInt))), 20000, 50);
+  for (const int32_t rows : {700, 0}) {
+    REQUIRE(save("", {rows, rows != 0}, {"--memory", "2M", "--threads", "1"}).messages == "");
+    const std::optional<std::string> bytes = read("t3.parquet");
+    REQUIRE(save("", {rows, rows != 0}, {"--memory", "2M", "--threads", "4"}).messages == "");
+    CHECK((read("t3.parquet") == bytes));
+    CHECK(reads_back());
+    const struct stat status = File::open(path("t3.parquet"), 0).status();
+    const InputFile file{path("t3.parquet"), static_cast<uint64_t>(status.st_size), status.st_ino};
+    CHECK(parquet::read_footer(*open_plain_input(file), file.size).groups.size() <= 3);
   }
 }
 

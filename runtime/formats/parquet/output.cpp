@@ -18,6 +18,8 @@ constexpr int32_t kDefaultRows = 10 << 20;
 constexpr int32_t kDefaultMegabytes = 256;
 constexpr int32_t kMostRows = 100 << 20;
 constexpr int32_t kMostMegabytes = 1024;
+// Smaller chunks compress badly, and their entries for the footer would outgrow the budget.
+constexpr uint64_t kLeastChunk = uint64_t{32} << 10;
 
 uint64_t limit(std::string_view name, Nullable<int32_t> given, int32_t otherwise, int32_t most) {
   if (given.has_value && (given.value < 1 || given.value > most))
@@ -45,8 +47,8 @@ class ParquetFiles final : public Destination {
  public:
   ParquetFiles(Job& job, const OutputFiles& files, Design its_design)
       : design(std::move(its_design)),
-        groups_(job, files.site, files.column_count == 0),
         files_(open_destination(job, files, {}, std::string(kMagic))),
+        groups_(job, files.site, files.column_count == 0, files_.get()),
         open_limit_(job.options().memory / 32) {
     // One file is written even if no row comes.
     if (files.column_count == 0) file_named(nullptr);
@@ -61,10 +63,13 @@ class ParquetFiles final : public Destination {
     for (ByteReader bytes(piece.view()); bytes.left() != 0;) {
       if (segment != piece.segments.end() && segment->begin == piece.size - bytes.left()) name = segment++->file;
       std::vector<Stripe> stripes = take_stripes(design, bytes);
-      groups_.append(file_named(name), stripes);
+      OutputFile& file = file_named(name);
+      if (!file.holds_stripes()) holders_.push_back(&file);
+      groups_.append(file, stripes);
     }
     if (groups_.open_size() <= open_limit_) return;
-    for (auto& [unused, file] : open_) groups_.seal(file);
+    const uint64_t least = open_.size() == 1 ? 0 : std::min(open_limit_ / 2, kLeastChunk * design.layout.leaves.size());
+    for (OutputFile* file : std::exchange(holders_, {})) groups_.put_away(*file, least);
   }
 
   void catch_up(Worker& worker) override {
@@ -84,9 +89,10 @@ class ParquetFiles final : public Destination {
  private:
   OutputFile& file_named(NamedFile* name) { return open_.try_emplace(name, design, *files_, name).first->second; }
 
-  GroupWriter groups_;
   std::unique_ptr<Destination> files_;
+  GroupWriter groups_;
   std::unordered_map<NamedFile*, OutputFile> open_;
+  std::vector<OutputFile*> holders_;  // All that hold stripes, and some that did.
   uint64_t open_limit_;
 };
 

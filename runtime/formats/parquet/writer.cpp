@@ -11,6 +11,9 @@ namespace {
 
 // What a leaf of an open group costs before it holds anything, which counts where the data names many files.
 constexpr uint64_t kLeafOverhead = 512;
+constexpr size_t kShelfBufferSize = size_t{64} << 10;
+// In place of a leaf: the group must first be fetched from the shelf.
+constexpr size_t kShelved = SIZE_MAX;
 
 using StripeSizes = std::array<uint64_t, 5>;
 
@@ -105,8 +108,8 @@ std::vector<Stripe> take_stripes(const Design& design, ByteReader& bytes) {
   return stripes;
 }
 
-GroupWriter::GroupWriter(Job& job, uint32_t site, bool keeps_spares)
-    : job_(job), site_(site), writers_(job.worker_count()), keeps_spares_(keeps_spares) {}
+GroupWriter::GroupWriter(Job& job, uint32_t site, bool keeps_spares, Destination* files)
+    : job_(job), site_(site), writers_(job.worker_count()), keeps_spares_(keeps_spares), files_(files) {}
 
 void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes, uint64_t most_rows) {
   const Design& design = file.design_;
@@ -120,29 +123,77 @@ void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes, uint64_t mos
       open_size_ += kLeafOverhead * stripes.size();
     }
     PendingGroup& group = *file.group_;
-    const size_t rows = std::min({design.group_rows - group.stripes[0].row_count, stripes[0].row_count, most_rows});
+    const size_t rows = std::min({design.group_rows - file.group_rows_, stripes[0].row_count, most_rows});
     for (size_t leaf = 0; leaf < stripes.size(); ++leaf) {
       const Stripe taken = stripes[leaf].take(design.layout.leaves[leaf], rows);
       group.stripes[leaf].append(taken);
-      for (uint64_t* total : {&group.size, &open_size_, &file.plain_size_}) *total += taken.size();
+      for (uint64_t* total : {&group.size, &open_size_, &file.group_size_, &file.plain_size_}) *total += taken.size();
     }
     most_rows -= rows;
     file.row_count_ += rows;
-    if (group.stripes[0].row_count == design.group_rows || group.size >= design.group_size) seal(file);
+    file.group_rows_ += rows;
+    if (file.group_rows_ == design.group_rows || file.group_size_ >= design.group_size) seal(file);
   }
 }
 
 void GroupWriter::seal(OpenFile& file) {
+  file.group_rows_ = file.group_size_ = 0;
+  if (file.shelved_.size != 0) {
+    // Many groups may be sealed at once, so each is fetched only when a worker is ready for it.
+    shelve(file);
+    flush_shelf();
+    const std::lock_guard lock(mutex_);
+    sealed_.push_back(std::make_unique<PendingGroup>(
+        PendingGroup{.file = &file, .shelved = std::exchange(file.shelved_, {}), .unfinished = 1}));
+    unclaimed_.emplace_back(sealed_.back().get(), kShelved);
+  }
   if (file.group_ == nullptr) return;
   PendingGroup& group = *file.group_;
   open_size_ -= std::exchange(group.size, 0) + kLeafOverhead * group.stripes.size();
   group.file = &file;
+  const std::lock_guard lock(mutex_);
+  offer_chunks(group, unclaimed_.end());
+  sealed_.push_back(std::move(file.group_));
+}
+
+void GroupWriter::offer_chunks(PendingGroup& group, Claims::iterator place) {
   group.unfinished = group.stripes.size();
   group.chunks.resize(group.unfinished);
   group.pages.resize(group.unfinished);
-  const std::lock_guard lock(mutex_);
-  for (size_t leaf = 0; leaf < group.unfinished; ++leaf) unclaimed_.emplace_back(&group, leaf);
-  sealed_.push_back(std::move(file.group_));
+  for (size_t leaf = 0; leaf < group.unfinished; ++leaf) place = ++unclaimed_.emplace(place, &group, leaf);
+}
+
+void GroupWriter::put_away(OpenFile& file, uint64_t least) { file.group_size_ >= least ? seal(file) : shelve(file); }
+
+void GroupWriter::shelve(OpenFile& file) {
+  const std::unique_ptr<PendingGroup> group = std::move(file.group_);
+  if (group == nullptr) return;
+  open_size_ -= group->size + kLeafOverhead * group->stripes.size();
+  const size_t start = unwritten_.size;
+  store(extend(unwritten_, sizeof(Extent)), file.shelved_);
+  for (const StripeBuffer& stripe : group->stripes) put_stripe(stripe.view(), unwritten_);
+  file.shelved_ = {shelf_.written_bytes() + start, unwritten_.size - start};
+  if (unwritten_.size >= kShelfBufferSize) flush_shelf();
+}
+
+void GroupWriter::flush_shelf() {
+  if (unwritten_.size != 0) shelf_.append(job_.memory().temp_dir(), std::array{unwritten_.view()});
+  unwritten_.size = 0;
+}
+
+void GroupWriter::unshelve(PendingGroup& group) const {
+  Piece bytes;
+  std::vector<size_t> starts;
+  for (Extent& next = group.shelved; next.size != 0; next = load<Extent>(bytes.bytes.data() + starts.back())) {
+    starts.push_back(bytes.size);
+    shelf_.read(next.offset, extend(bytes, next.size), next.size);
+  }
+  const Design& design = group.file->design_;
+  group.stripes.resize(design.layout.leaves.size());
+  for (; !starts.empty(); starts.pop_back()) {
+    ByteReader reader(bytes.view().substr(starts.back() + sizeof(Extent)));
+    for (size_t leaf = 0; const Stripe& stripe : take_stripes(design, reader)) group.stripes[leaf++].append(stripe);
+  }
 }
 
 void GroupWriter::end(OpenFile& file) {
@@ -152,19 +203,31 @@ void GroupWriter::end(OpenFile& file) {
 }
 
 void GroupWriter::encode_sealed(Worker& worker) {
+  // Workers wait for a slow disk, or else groups would pile up before it.
   std::unique_lock lock(mutex_);
   while (!unclaimed_.empty()) {
     const auto [group, leaf] = unclaimed_.front();
     unclaimed_.pop_front();
     lock.unlock();
+    if (leaf == kShelved) {
+      unshelve(*group);
+      lock.lock();
+      offer_chunks(*group, unclaimed_.begin());
+      continue;
+    }
     const Design& design = group->file->design_;
     group->chunks[leaf] =
         writers_[worker.index].write(design.layout.leaves[leaf], design.options[design.field_of_leaf[leaf]].codec,
                                      group->stripes[leaf].view(), group->pages[leaf]);
     lock.lock();
-    if (--group->unfinished == 0 && !is_writing_) write_finished(lock);
+    if (--group->unfinished != 0) continue;
+    ++encoded_;
+    if (!is_writing_) write_finished(lock);
+    lock.unlock();
+    if (files_ != nullptr) files_->catch_up(worker);
+    lock.lock();
+    written_.wait(lock, [this] { return !is_writing_ || encoded_ <= job_.worker_count(); });
   }
-  // Workers wait for a slow disk, or else groups would pile up before it.
   written_.wait(lock, [this] { return !is_writing_ || sealed_.size() <= 2; });
 }
 
@@ -180,6 +243,7 @@ void GroupWriter::write_finished(std::unique_lock<std::mutex>& lock) {
       error = std::current_exception();
     }
     lock.lock();
+    encoded_ -= !group.stripes.empty();
     if (!error && keeps_spares_ && !group.stripes.empty()) spare_.push_back(std::move(sealed_.front()));
     sealed_.pop_front();
     written_.notify_all();

@@ -3,6 +3,8 @@
 // Each worker splits its batches into stripes of plain values. In the order of the tasks, the stripes are then appended
 // to the open row group of their file. A full group is sealed: any worker that is free encodes one of its chunks, and
 // groups go to their files in the order in which they were sealed. So the bytes do not depend on the threads' timing.
+//
+// Where so many files are open that their groups would be tiny, the stripes wait on a shelf, which is a temporary file.
 #pragma once
 
 #include <condition_variable>
@@ -10,6 +12,7 @@
 
 #include "runtime/formats/parquet/chunk_writer.h"
 #include "runtime/formats/parquet/to_physical.h"
+#include "runtime/job/memory.h"
 
 namespace usql::rt::parquet {
 
@@ -46,10 +49,17 @@ std::vector<Stripe> take_stripes(const Design& design, ByteReader& bytes);
 
 class OpenFile;
 
+// Stripes on the shelf. They start with the Extent of those that their group had shelved before.
+struct Extent {
+  uint64_t offset = 0;
+  uint64_t size = 0;
+};
+
 struct PendingGroup {
   OpenFile* file = nullptr;
   std::vector<StripeBuffer> stripes;  // None where this stands for the footer.
-  uint64_t size = 0;
+  uint64_t size = 0;                  // Of the stripes.
+  Extent shelved;                     // Where they all are instead, until a worker fetches them.
   std::vector<Chunk> chunks;
   std::vector<Piece> pages;
   size_t unfinished = 0;
@@ -64,6 +74,7 @@ class OpenFile {
   // Of what has been appended.
   uint64_t row_count() const { return row_count_; }
   uint64_t plain_size() const { return plain_size_; }
+  bool holds_stripes() const { return group_ != nullptr; }
 
  private:
   friend class GroupWriter;
@@ -74,7 +85,11 @@ class OpenFile {
   const Design& design_;
   uint64_t row_count_ = 0;
   uint64_t plain_size_ = 0;
+  // The open group: what is in memory, what is on the shelf, and the totals of both.
   std::unique_ptr<PendingGroup> group_;
+  Extent shelved_;
+  uint64_t group_rows_ = 0;
+  uint64_t group_size_ = 0;
   std::vector<RowGroup> written_;
   uint64_t size_ = kMagic.size();
 };
@@ -83,13 +98,16 @@ class OpenFile {
 class GroupWriter {
  public:
   // A spare group keeps its largest buffers, which many open files would multiply.
-  GroupWriter(Job& job, uint32_t site, bool keeps_spares);
+  // `files`, if any, is where the bytes go, and is caught up with as they do.
+  GroupWriter(Job& job, uint32_t site, bool keeps_spares, Destination* files = nullptr);
 
   // Takes up to `most_rows` rows off the stripes.
   void append(OpenFile& file, std::span<Stripe> stripes, uint64_t most_rows = UINT64_MAX);
-  // The bytes in groups that are not sealed.
+  // The bytes in memory of groups that are not sealed.
   uint64_t open_size() const { return open_size_; }
   void seal(OpenFile& file);
+  // Frees the memory of the open group: seals it if it has `least` bytes, and else shelves it.
+  void put_away(OpenFile& file, uint64_t least);
   void end(OpenFile& file);
   // Returns when no sealed chunk is left to take.
   void encode_sealed(Worker& worker);
@@ -97,6 +115,12 @@ class GroupWriter {
   void finish();
 
  private:
+  using Claims = std::deque<std::pair<PendingGroup*, size_t>>;
+
+  void shelve(OpenFile& file);
+  void flush_shelf();
+  void offer_chunks(PendingGroup& group, Claims::iterator place);
+  void unshelve(PendingGroup& group) const;
   void write_finished(std::unique_lock<std::mutex>& lock);
   static void write_group(PendingGroup& group);
 
@@ -105,12 +129,16 @@ class GroupWriter {
   std::vector<ChunkWriter> writers_;
   uint64_t open_size_ = 0;
   bool keeps_spares_;
+  Destination* files_;
+  SpillFile shelf_;
+  Piece unwritten_;  // The end of the shelf.
 
   std::mutex mutex_;
   std::condition_variable written_;
   std::deque<std::unique_ptr<PendingGroup>> sealed_;
-  std::deque<std::pair<PendingGroup*, size_t>> unclaimed_;
+  Claims unclaimed_;
   std::vector<std::unique_ptr<PendingGroup>> spare_;
+  size_t encoded_ = 0;  // How many groups only wait to be written.
   bool is_writing_ = false;
 };
 
