@@ -25,7 +25,7 @@ struct alignas(64) Handover : Seam {
   }
 };
 
-// Whatever becomes of a morsel, its successor gets its turn.
+// Whatever becomes of a morsel or a batch, its successor gets its turn.
 class HandoverGuard {
  public:
   HandoverGuard(Handover& handover, uint64_t number) : handover_(&handover), number_(static_cast<uint32_t>(number)) {}

@@ -8,8 +8,9 @@
 #include <fcntl.h>
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <unordered_map>
+#include <deque>
 
+#include "runtime/io/morsel_scan.h"
 #include "runtime/io/output_path.h"
 #include "runtime/io/staged_file.h"
 #include "stdlib/text/bytes.h"
@@ -17,18 +18,21 @@
 namespace usql::rt {
 
 struct NamedFile {
+  NamedFile(size_t its_number, StagedFile file) : number(its_number), staged(std::move(file)) {}
+
+  size_t number;
   StagedFile staged;
-  size_t number = 0;
-  // All workers read the number, while one changes these.
-  alignas(64) std::vector<std::string_view> segments;
+  // All workers read the number, while one changes these, which are in other lines of the cache.
+  std::vector<std::string_view> segments;
   uint32_t batch_count = 0;
-  Turn turn;
+  Handover handover;
 };
 
 namespace {
 
 constexpr uint64_t kKeptPerFile = uint64_t{48} << 10;
 constexpr uint64_t kMostKept = uint64_t{64} << 20;
+constexpr uint64_t kSmallestBatch = uint64_t{32} << 10;
 constexpr uint64_t kLargestBatch = uint64_t{512} << 10;
 
 class NamedFiles final : public Destination {
@@ -40,6 +44,7 @@ class NamedFiles final : public Destination {
         encoding_(encoding),
         header_(std::move(header)),
         most_kept_(std::min(kMostKept, job.options().memory / 32)),
+        batch_size_(std::clamp(job.options().memory / 32 / job.worker_count(), kSmallestBatch, kLargestBatch)),
         lanes_(job.worker_count()) {}
 
   NamedFile* route(Worker& worker, const Slot* values) override {
@@ -52,12 +57,10 @@ class NamedFiles final : public Destination {
 
   NamedFile* file_at(const std::string& target) override {
     const std::lock_guard lock(files_mutex_);
-    NamedFile& file = files_[target];
-    if (file.staged.target.empty()) {
-      file.staged = StagedFile::make(job_, location_, target);
-      file.number = files_.size() - 1;
-    }
-    return &file;
+    if (const auto known = by_target_.find(target); known != by_target_.end()) return known->second;
+    StagedFile staged = StagedFile::make(job_, location_, target);
+    NamedFile& file = files_.emplace_back(files_.size(), std::move(staged));
+    return by_target_[file.staged.target] = &file;
   }
 
   // Brings each file's rows together, by a counting sort, so that little is left to do in turn.
@@ -74,7 +77,9 @@ class NamedFiles final : public Destination {
     }
     for (size_t begin = 0; Piece::Segment & segment : gathered)
       begin += std::exchange(lane.places[segment.file->number], segment.begin = begin);
-    char* out = lane.bytes.reserve(piece.size);
+    // The piece gets this buffer and may fill it, so growing it by a step each time would never end.
+    if (lane.bytes.capacity() < piece.size) (lane.bytes = {}).reserve(piece.bytes.capacity());
+    char* out = lane.bytes.data();
     for (size_t index = 0; index < piece.segments.size(); ++index) {
       size_t& place = lane.places[piece.segments[index].file->number];
       place += piece.segment(index).copy(out + place, piece.size);
@@ -96,7 +101,7 @@ class NamedFiles final : public Destination {
     kept_->room +=
         (is_worth_keeping ? piece.bytes.capacity() : piece.size) + piece.segments.size() * sizeof(std::string_view);
     if (is_worth_keeping) kept_->pieces.push_back(std::exchange(piece.bytes, take_spare()));
-    if (kept_->text_size > std::max(kLargestBatch, waiting_.size() * kKeptPerFile) || kept_->room > most_kept_)
+    if (kept_->text_size > std::max(batch_size_, waiting_.size() * kKeptPerFile) || kept_->room > most_kept_)
       make_batches();
   }
 
@@ -116,6 +121,8 @@ class NamedFiles final : public Destination {
     job_.run_tasks(batches_.size(), [this](Worker& worker, uint64_t) { catch_up(worker); });
     spare_.clear();
     lanes_.clear();
+    by_target_.clear();
+    files_.clear();
   }
 
  private:
@@ -157,9 +164,9 @@ class NamedFiles final : public Destination {
     const std::lock_guard lock(batches_mutex_);
     const std::shared_ptr<Kept> kept = std::exchange(kept_, std::make_shared<Kept>());
     for (NamedFile* file : std::exchange(waiting_, {})) {
-      uint64_t size = kLargestBatch;
+      uint64_t size = batch_size_;
       for (const std::string_view segment : std::exchange(file->segments, {})) {
-        if (size >= kLargestBatch) {
+        if (size >= batch_size_) {
           batches_.push_back({file, file->batch_count++, {}, kept});
           size = 0;
         }
@@ -172,18 +179,14 @@ class NamedFiles final : public Destination {
   // A file's earlier batches were taken before this one, so their turn comes whatever this worker does.
   void write_batch(Lane& lane, const Batch& batch) const {
     const StagedFile& staged = batch.file->staged;
-    // Passes the turn on, also after a failure.
-    const auto pass = [&](Turn* turn) {
-      turn->wait(batch.number);
-      turn->pass();
-    };
-    const std::unique_ptr<Turn, decltype(pass)> turn(&batch.file->turn, pass);
+    HandoverGuard turn(batch.file->handover, batch.number);
     lane.text = batch.number == 0 ? std::string_view(header_) : "";
     for (const std::string_view segment : batch.segments) lane.text += segment;
     if (!lane.encoder) lane.encoder.emplace(encoding_);
     const std::string_view bytes = lane.encoder->encode(lane.text, staged.target, lane.encoded);
-    turn->wait(batch.number);
+    turn.wait();
     staged.upload != nullptr ? staged.upload->write(bytes) : staged.open(O_WRONLY | O_APPEND).write(bytes);
+    turn.pass();
   }
 
   Job& job_;
@@ -192,9 +195,11 @@ class NamedFiles final : public Destination {
   Encoding encoding_;
   std::string header_;
   uint64_t most_kept_;
+  uint64_t batch_size_;  // A worker holds a batch twice, as text and encoded.
   std::vector<Lane> lanes_;
   std::mutex files_mutex_;
-  std::unordered_map<std::string, NamedFile> files_;
+  std::deque<NamedFile> files_;
+  boost::unordered_flat_map<std::string_view, NamedFile*> by_target_;
 
   std::shared_ptr<Kept> kept_ = std::make_shared<Kept>();
   std::vector<NamedFile*> waiting_;

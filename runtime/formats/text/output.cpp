@@ -13,6 +13,8 @@ namespace {
 
 // Holds what a morsel usually turns into, and stays in cache until it is written.
 constexpr size_t kPieceSize = size_t{384} << 10;
+// Each worker has several pieces on their way, so many workers on a small budget get smaller ones.
+constexpr size_t kSmallestPiece = size_t{32} << 10;
 // The first byte of U+D000 to U+DFFF, among which are the halves of surrogate pairs.
 constexpr char kSurrogateLead = '\xED';
 
@@ -112,10 +114,9 @@ class alignas(64) TextWriter {
 
   char* make_room(size_t size) {
     hand_over(false);
-    // Buffers change hands, and each that was filled to its capacity would make the next one grow.
-    const size_t room = std::max(size, kPieceSize);
-    buffer_.cursor = piece_.bytes.reserve(room);
-    buffer_.limit = buffer_.cursor + room;
+    const size_t share = worker_.job->options().memory / 32 / worker_.job->worker_count();
+    buffer_.cursor = piece_.bytes.reserve(std::max(size, std::clamp(share, kSmallestPiece, kPieceSize)));
+    buffer_.limit = buffer_.cursor + piece_.bytes.capacity();
     return buffer_.cursor;
   }
 
