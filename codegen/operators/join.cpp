@@ -3,6 +3,7 @@
 // Both sides of a join write the same kind of record, so the runtime can build on either and spill both.
 #include <algorithm>
 
+#include "codegen/operators/column_loop.h"
 #include "codegen/operators/keyed_records.h"
 #include "codegen/operators/stage.h"
 
@@ -84,14 +85,14 @@ class JoinStage : public Stage {
   void read_or_default(Frame& frame, ir::Value record, size_t side, Row& row) const {
     ir::Builder& b = frame.b;
     const plan::Columns& columns = stored_[side];
-    std::vector<ir::Value> slots;
-    for (size_t i = 0; i < columns.size(); ++i) slots.push_back(new_slot(b));
+    const std::vector<Home> homes = new_homes(b, types_of(columns));
+    for (const Home& home : homes) b.clear(home.area + home.offset, b.i64(static_cast<int64_t>(home.type->size())));
     b.if_(record.differs(0), [&] {
       Row found;
       layouts_[side].read(frame, record, found);
-      for (size_t i = 0; i < columns.size(); ++i) found.get(columns[i]).store(slots[i]);
+      for (size_t i = 0; i < columns.size(); ++i) found.get(columns[i]).store(homes[i].area + homes[i].offset);
     });
-    for (size_t i = 0; i < columns.size(); ++i) row.set(columns[i], load(b, type_of(columns[i]), slots[i]));
+    for (size_t i = 0; i < columns.size(); ++i) row.house(columns[i], homes[i]);
   }
 
   ir::Symbol filtered_keys() const {

@@ -9,8 +9,6 @@ namespace {
 constexpr uint64_t kEndOfString = 0xFE;
 constexpr uint64_t kNullString = 0xFF;
 
-uint32_t flag_size(TypeRef type) { return type->kind == Type::kNullable ? 1 : 0; }
-
 // The keys of other types forget something: the scale, the Kind, or the sign of zero.
 bool keeps_value(TypeRef type) {
   return type->core()->kind == Type::kChar || scalar_type(type) <= rt::ScalarType::kULong;

@@ -5,9 +5,7 @@
 
 namespace usql::codegen {
 
-size_t fixed_size(TypeRef type) {
-  return has_bytes(type) ? sizeof(int32_t) : type->core()->size() + (type->kind == Type::kNullable ? 1 : 0);
-}
+size_t fixed_size(TypeRef type) { return has_bytes(type) ? sizeof(int32_t) : type->core()->size() + flag_size(type); }
 
 Datum as_bytes(Frame& frame, const Datum& value) {
   if (value.type->is_scalar()) return value;

@@ -16,6 +16,7 @@ struct Piece {
   std::function<ir::Value(ir::Value out)> write;
 };
 
+inline uint32_t flag_size(TypeRef type) { return type->kind == Type::kNullable ? 1 : 0; }
 // What a value takes among the scalars of a payload.
 size_t fixed_size(TypeRef type);
 

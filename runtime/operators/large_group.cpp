@@ -75,23 +75,27 @@ class LargeGroup {
       GroupSlice slice{index * stride, std::min((index + 1) * stride, count_), 0, 0, stride, summaries.data()};
       const GroupBatch batch{sorted_.data(), count_, sorted_.data() == nullptr ? &reader : nullptr,
                              slices == 1 ? nullptr : &slice};
-      slice.peers_begin = slice.begin - count_peers(batch, slice.begin, false);
-      slice.peers_end = slice.end + count_peers(batch, slice.end - 1, true);
-      use(batch);
+      use(batch, slice);
     };
     if (slices != 1 && options_.summarize != nullptr) {
       job_.run_tasks(slices, [&](Worker& worker, uint64_t index) {
         worker.site = pipeline_.site();
         // Neighbouring summaries share lines of the cache.
         Buffer<> own;
-        with_slice(index, [&](const GroupBatch& batch) {
+        with_slice(index, [&](const GroupBatch& batch, GroupSlice&) {
           options_.summarize(&worker, &batch, own.zeroed(options_.summary_size));
         });
         std::memcpy(&summaries[index * options_.summary_size], own.data(), options_.summary_size);
       });
     }
     job_.run_phase(pipeline_, slices, [&](Worker& worker, uint64_t index) {
-      with_slice(index, [&](const GroupBatch& batch) { pipeline_.run(worker, &batch); });
+      with_slice(index, [&](const GroupBatch& batch, GroupSlice& slice) {
+        if (slices != 1) {
+          slice.peers_begin = slice.begin - count_peers(batch, slice.begin, false);
+          slice.peers_end = slice.end + count_peers(batch, slice.end - 1, true);
+        }
+        pipeline_.run(worker, &batch);
+      });
     });
   }
 
