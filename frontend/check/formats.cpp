@@ -10,6 +10,7 @@ namespace {
 
 constexpr Message kUnknownFormat{"unknown-format", "there is no {}.{}"};
 constexpr Message kWrongDirection{"unknown-format", "{} needs one of the {}"};
+constexpr Message kNotCalled{"unknown-format", "{}.{} needs parentheses, even with no arguments"};
 constexpr Message kUnknownParameter{"format-parameter", "{} has no parameter '{}'"};
 constexpr Message kFixedDelimiter{"format-parameter",
                                   "the delimiter of {0}.{1} is fixed; use {0}.Text(delimiter : ...) for another"};
@@ -48,7 +49,10 @@ class TextArguments {
       const ast::Argument& argument = call.arguments[i];
       if (!argument.value) continue;
       const Span span = argument.name ? argument.name->span : argument.value->span;
-      const std::string name = argument.name ? argument.name->text : i < names.size() ? names[i] : "";
+      const std::string name = argument.name                  ? argument.name->text
+                               : is_encoding(*argument.value) ? "encoding"
+                               : i < names.size()             ? names[i]
+                                                              : "";
       if (name.empty()) {
         context_.report(span, kTooManyArguments, callee, names.size());
       } else if (name == "delimiter" && format != "Text") {
@@ -78,7 +82,7 @@ class TextArguments {
 
   int32_t code_page() {
     ExpressionChecker checker(context_);
-    const ExprPtr encoding = value("encoding", make_default(context_.library.find_type("System.Text.Encoding"), {}));
+    const ExprPtr encoding = value("encoding", make_default(encoding_type(), {}));
     const ExprPtr page =
         encoding->op == Op::kConstant
             ? nullptr
@@ -87,6 +91,16 @@ class TextArguments {
   }
 
  private:
+  TypeRef encoding_type() const { return context_.library.find_type("System.Text.Encoding"); }
+
+  // An encoding is known by its type wherever it stands, as in `Extractors.Tsv(Encoding.Unicode)`.
+  bool is_encoding(const ast::Expression& argument) {
+    const size_t reported = context_.diagnostics.count();
+    TypeRef type = ExpressionChecker(context_).check(argument)->type;
+    context_.diagnostics.truncate(reported);
+    return type == encoding_type();
+  }
+
   Context& context_;
   std::map<std::string, const ast::Expression*> given_;
 };
@@ -152,6 +166,9 @@ std::optional<Format> check_format(Context& context, const ast::Expression& expr
     context.report(expression.span, kNotSupported, access->name.text);
   } else if (written == family && !std::ranges::count(known, access->name.text)) {
     context.report(access->name.span, kUnknownFormat, family, access->name.text).suggest(access->name.text, known);
+  } else if (const auto* bare = std::get_if<ast::MemberAccess>(&expression.node);
+             bare && last_part(*bare->object) == family) {
+    context.report(bare->name.span, kNotCalled, family, bare->name.text).fix_it(bare->name.text + "()");
   } else {
     format.object = check_format_object(context, expression, direction);
   }

@@ -61,7 +61,7 @@ bool QueryChecker::require_column_type(TypeRef type, Span span) {
   Diagnostic& error = context_.report(span, kColumnType, type->spelling());
   if (type->kind == Type::kNull) {
     error.note("give the null a type, as in (string) null or (int?) null");
-  } else if (type->has_array_layout()) {
+  } else if (type->has_array_layout() && type->arguments[0]->is_column_type()) {
     error.note("wrap it: new SQL.ARRAY<" + type->arguments[0]->spelling() + ">(...)");
   } else {
     error.note("convert it, as with ToString() or a cast");
