@@ -62,6 +62,7 @@ class ProgramGenerator {
                                .site_count = unit_.places.sites().size(),
                                .parameter_count = given_.size(),
                                .single_worker = options.single_worker,
+                               .has_code_behind = !options.code_behind.empty(),
                                .row_counts_offset = graph.row_counts_offset()});
     program.pointers = {{offsetof(rt::Program, script_name), module_.text(description.sources.front().name)},
                         {offsetof(rt::Program, source_names), module_.constant(names)},

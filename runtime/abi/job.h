@@ -97,6 +97,7 @@ struct Program {
   uint64_t parameter_count;
   const Parameter* parameters;
   uint64_t single_worker;  // 1 where code-behind can reach a writable global.
+  uint64_t has_code_behind;
   const char* const* source_names;
   // The sources and the plan, as the JSON of a profile in which nothing has run.
   const char* description;

@@ -76,7 +76,7 @@ struct FilteredKey {
   uint64_t side;  // Whose rows are asked about: 0 for the left.
   ScalarType type;
   uint32_t offset;  // Of the value in a record's key.
-  // 1 if every later test of it must see what an earlier one saw, which the stages of a cluster cannot promise.
+  // 1 if every later test of it must see what an earlier one saw, also in a later stage of a cluster.
   uint64_t is_relied_on = 0;
 };
 

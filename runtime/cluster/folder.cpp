@@ -144,9 +144,10 @@ int print_status(const std::string& path) {
   const Words ids = folder.arrays();
   for (uint32_t stage = 0; stage < ids.size() && stage <= folder.last_stage(); ++stage) {
     const uint32_t width = folder.ticket().widths[stage];
+    const bool is_confirmed = JobFolder::exists(folder.confirmation(stage));
     uint32_t finished = 0;
     for (uint32_t task = 0; task < width; ++task)
-      finished += JobFolder::exists(folder.task_file("report", stage, task));
+      finished += is_confirmed || JobFolder::exists(folder.task_file("report", stage, task));
     std::puts(concat("stage ", stage + 1, ", Slurm job ", ids[stage], ": ", finished, " of ", counted(width, "task"),
                      " finished")
                   .c_str());

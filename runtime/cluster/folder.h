@@ -37,6 +37,8 @@ class JobFolder {
   std::string task_file(std::string_view kind, uint32_t stage, uint32_t task) const {
     return work_file(concat(kind, '-', stage, '-', task));
   }
+  // This file is there once the stage has been checked.
+  std::string confirmation(uint32_t stage) const { return work_file(concat("confirmed-", stage)); }
   // The batch script and its arguments.
   Words script_for(uint32_t stage) const { return {work_file("task.sh"), path_, std::to_string(stage)}; }
 

@@ -18,31 +18,35 @@ Extent Inbox::Arrival::extent() const {
   return {.file = &*sender->file,
           .offset = parcel.offset,
           .size = static_cast<uint32_t>(parcel.size),
-          .count = static_cast<uint32_t>(parcel.count)};
+          .count = parcel.count};
 }
 
-void Inbox::add(std::string path, std::vector<Parcel> parcels) {
+Inbox::Inbox(Job& job) : job_(job) {
+  for (const Sink* sink : job.sinks()) by_sink_[sink] = {};
+}
+
+void Inbox::add(std::string path, const std::vector<Parcel>& parcels) {
   senders_.emplace_back().path = std::move(path);
-  for (Parcel& parcel : parcels) {
-    const Sink* sink = job_.sinks().at(parcel.sink);
-    by_sink_[sink].push_back({std::move(parcel), &senders_.back()});
+  for (const Parcel& parcel : parcels) {
+    Pile& pile = by_sink_[job_.sinks().at(parcel.sink)];
+    pile.arrivals.push_back({parcel, &senders_.back()});
+    pile.bytes += parcel.size;
+    pile.count += parcel.count;
   }
 }
 
 Inbox::Arrivals Inbox::arrivals_for(const Sink& sink, Job::Share share) const {
   Arrivals own;
-  const auto found = by_sink_.find(&sink);
-  if (found == by_sink_.end()) return own;
-  for (const Arrival& arrival : found->second) {
+  for (const Arrival& arrival : by_sink_.at(&sink).arrivals) {
     if (share.count == 1 || arrival.parcel.address == share.index) own.push_back(&arrival);
   }
   return own;
 }
 
-uint64_t Inbox::bytes_for(const Sink& sink) const {
-  uint64_t bytes = 0;
-  for (const Arrival* arrival : arrivals_for(sink, {})) bytes += arrival->parcel.size;
-  return bytes;
+RecordList Inbox::records_for(const Sink& sink) const {
+  RecordList records;
+  for (const Arrival& arrival : by_sink_.at(&sink).arrivals) records.add(arrival.extent());
+  return records;
 }
 
 // The senders' own partitions need no copying, if they are enough for the workers. A copy has to be in memory anyway,
@@ -59,7 +63,7 @@ int Inbox::choose_bits(const Arrivals& arrivals, bool is_copy) const {
   return are_enough && !is_copy ? std::min(sent_bits, job_.memory().partition_bits()) : job_.memory().partition_bits();
 }
 
-void Inbox::deliver(std::span<RecordSink* const> sinks, Job::Share share) {
+void Inbox::deliver(std::span<RecordSink* const> sinks, Job::Share share) const {
   const Route route = sinks.front()->crossing().route;
   if (route == Route::kByRange) return deliver_range(*sinks.front(), share);
   Arrivals all;
@@ -68,12 +72,12 @@ void Inbox::deliver(std::span<RecordSink* const> sinks, Job::Share share) {
   for (RecordSink* sink : sinks) deliver_by_hash(*sink, arrivals_for(*sink, share), bits);
 }
 
-void Inbox::deliver_copy(RecordSink& sink) {
+void Inbox::deliver_copy(RecordSink& sink) const {
   const Arrivals all = arrivals_for(sink, {});
   deliver_by_hash(sink, all, choose_bits(all, true));
 }
 
-void Inbox::deliver_by_hash(RecordSink& sink, const Arrivals& arrivals, int bits) {
+void Inbox::deliver_by_hash(RecordSink& sink, const Arrivals& arrivals, int bits) const {
   job_.begin_operator(sink.operator_site());
   for (const Parcel::Kind kind : {Parcel::Kind::kRows, Parcel::Kind::kStates}) {
     RecordList mixed;
@@ -92,7 +96,7 @@ void Inbox::deliver_by_hash(RecordSink& sink, const Arrivals& arrivals, int bits
   }
 }
 
-void Inbox::deliver_range(RecordSink& sink, Job::Share share) {
+void Inbox::deliver_range(RecordSink& sink, Job::Share share) const {
   job_.begin_operator(sink.operator_site());
   Arrivals own = arrivals_for(sink, {});
   std::ranges::sort(own, {}, [](const Arrival* arrival) { return std::string_view(arrival->parcel.low); });
@@ -141,7 +145,7 @@ void Inbox::deliver_range(RecordSink& sink, Job::Share share) {
   sink.receive(sent, false);
 }
 
-void Inbox::deliver(Sink& sink, OrderedOutput& output) {
+void Inbox::deliver(Sink& sink, OrderedOutput& output) const {
   Arrivals arrivals = arrivals_for(sink, {});
   std::ranges::sort(arrivals, {}, [](const Arrival* arrival) { return std::pair(arrival->parcel.address, arrival); });
   struct Lane {
@@ -158,11 +162,12 @@ void Inbox::deliver(Sink& sink, OrderedOutput& output) {
     if (file.path() != sender->path) file = File::open(sender->path, O_RDONLY);
     file.read_exactly(parcel.offset, piece.bytes.reserve(parcel.size), parcel.size);
     Routes routes;
-    Wire::decode({piece.bytes.data() + parcel.count, parcel.size - parcel.count}, routes);
+    const uint64_t text_size = parcel.size - parcel.routes_size;
+    Wire::decode({piece.bytes.data() + text_size, parcel.routes_size}, routes);
     std::vector<NamedFile*> files;
     for (const std::string& target : routes.targets) files.push_back(output.destination().file_at(target));
     piece = {.bytes = std::move(piece.bytes),
-             .size = parcel.count,
+             .size = text_size,
              .comes_encoded = parcel.kind == Parcel::Kind::kEncodedPiece,
              .is_relayed = true};
     if (piece.comes_encoded) piece.encoded = piece.view();

@@ -21,17 +21,17 @@ Schedule Member::start(Job& job) {
   chance_filter = settle_chance;
   job.start();
   chance_filter = nullptr;
-  const std::vector<uint64_t> estimates = settle([&job] {
-    std::vector<uint64_t> found;
+  const std::vector<SourceSize> sizes = settle([&job] {
+    std::vector<SourceSize> found;
     for (Source* source : job.sources()) {
       job.begin_operator(source->operator_site());
-      found.push_back(source->estimate());
+      found.push_back({source->estimate(), source->work(), source->passing()});
     }
     return found;
   });
   is_starting_ = false;
   if (findings_used_ != submission_.findings.size() || chances_used_ != submission_.chances.size()) fail_to_agree();
-  return job.program().single_worker != 0 ? Schedule{} : make_schedule(job, estimates);
+  return job.program().single_worker != 0 ? Schedule{} : make_schedule(job, sizes);
 }
 
 std::string Member::settle_bytes(const std::function<std::string()>& find) {

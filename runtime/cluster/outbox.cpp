@@ -103,13 +103,13 @@ class Outbox::RecordOutlet final : public Outlet {
   // All senders start from the first one's ranges, so that their parcels line up.
   std::vector<std::string> splitters_for(const RecordList& rows, bool are_first) const {
     const int bits = std::min(bits_, static_cast<int>(std::bit_width(rows.bytes() / kFirstParcel)));
-    std::vector<std::string> own = choose_splitters(rows, bits, job_.memory());
-    if (!are_first || bits != bits_) return own;
+    const auto choose = [&] { return choose_splitters(rows, bits, job_.memory()); };
+    if (!are_first || bits != bits_) return choose();
     const std::string path = job_.role()->kept_path(concat("ranges-", label_.sink));
-    if (!JobFolder::exists(path)) publish_file(path, Wire::encode(own), false);
     std::vector<std::string> agreed;
+    if (!JobFolder::exists(path)) publish_file(path, Wire::encode(agreed = choose()), false);
     Wire::decode(File::open(path, O_RDONLY).read_all(), agreed);
-    return agreed.size() < later_.size() ? agreed : own;
+    return agreed.size() < later_.size() ? agreed : choose();
   }
 
   // Returns whether no partition had more than `usual_bytes`.
@@ -129,7 +129,7 @@ class Outbox::RecordOutlet final : public Outlet {
         parcel.hash_bits = static_cast<uint8_t>(bits);
         parcel.hash_start = static_cast<uint8_t>(partition & ((size_t{1} << bits) - 1));
         parcel.size = piece.bytes();
-        parcel.count = piece.count();
+        parcel.count = static_cast<uint32_t>(piece.count());
         loaded.emplace_back().load(std::move(piece));
         if (is_usual && partition != 0 && partition < splitters.size()) {
           parcel.low = splitters[partition - 1];
@@ -179,7 +179,7 @@ class Outbox::PieceOutlet final : public Destination {
                   .kind = kind,
                   .address = outbox_.step_,
                   .size = text.size() + trailer.size(),
-                  .count = text.size()};
+                  .routes_size = trailer.size()};
     outbox_.write({&parcel, 1}, std::array<std::string_view, 2>{text, trailer});
   }
 

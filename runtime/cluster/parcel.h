@@ -24,12 +24,16 @@ struct Parcel {
   uint32_t address = 0;
   uint64_t offset = 0;
   uint64_t size = 0;
-  uint64_t count = 0;  // Of records; or of the bytes of a piece's text, which its Routes follow.
+  uint32_t count = 0;        // Of records.
+  uint64_t routes_size = 0;  // Of a piece: its last bytes are its Routes.
   // The keys of a range lie from `low` up to `end`, which is not among them.
   std::string low;
   std::string end;
 
-  void pass(Wire& wire) { wire(sink, kind, hash_bits, hash_start, address, offset, size, count, low, end); }
+  bool is_piece() const { return kind == Kind::kPiece || kind == Kind::kEncodedPiece; }
+  void pass(Wire& wire) {
+    wire(sink, kind, hash_bits, hash_start, address, offset, size, count, routes_size, low, end);
+  }
 };
 
 // A parcel is read whole, and is then still in cache.

@@ -1,7 +1,9 @@
 #include "runtime/cluster/schedule.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <numeric>
 
 #include "runtime/io/rejects.h"
 
@@ -23,8 +25,21 @@ bool needs_every_row(Sink* sink) {
          dynamic_cast<Rejects*>(sink) == nullptr;
 }
 
+// One host would sample these sources again, now that `side` has filled its filters. Here it is assumed that as large a
+// share of their rows pass as did of that side's.
+void expect_filters(Job& job, const Step::Input& side, std::vector<SourceSize>& sizes) {
+  const std::vector<const FilteredKey*> keys = side.sink->filled_filters();
+  for (size_t index = 0; index < sizes.size(); ++index) {
+    const auto is_tested = [&](const FilteredKey* key) { return job.sources().at(index)->tests(*key->filter); };
+    if (std::ranges::none_of(keys, is_tested)) continue;
+    sizes[index].estimate = static_cast<uint64_t>(std::ceil(static_cast<double>(sizes[index].estimate) * side.passing));
+    sizes[index].passing *= side.passing;
+  }
+}
+
 // Goes through the graph as Job::run_graph does.
-std::vector<Step> list_steps(Job& job, const std::vector<uint64_t>& estimates) {
+std::vector<Step> list_steps(Job& job, const std::vector<SourceSize>& sizes) {
+  std::vector<SourceSize> filtered = sizes;
   std::map<const Sink*, Step::Input> inputs;
   for (Sink* sink : job.sinks()) {
     if (auto* records = dynamic_cast<RecordSink*>(sink)) inputs[sink] = {records};
@@ -39,6 +54,7 @@ std::vector<Step> list_steps(Job& job, const std::vector<uint64_t>& estimates) {
       Step::Input& input = fed->second;
       input.feeders.push_back(steps.size());
       input.weight = std::max(input.weight, step.weight);
+      input.passing = input.feeders.size() == 1 ? step.passing : std::max(input.passing, step.passing);
       if (input.feeders.size() == input.sink->open_feeders()) ready.push_back(input.sink);
     }
     steps.push_back(std::move(step));
@@ -51,12 +67,16 @@ std::vector<Step> list_steps(Job& job, const std::vector<uint64_t>& estimates) {
       const Crossing crossing = sink->crossing();
       std::vector<Step::Input>& sides = closed[crossing.pipeline];
       sides.push_back(inputs[sink]);
-      if (crossing.other_side != nullptr && sides.size() == 1) continue;
+      if (crossing.other_side != nullptr && sides.size() == 1) {
+        expect_filters(job, sides[0], filtered);
+        continue;
+      }
       // With no key, a side that is not copied leaves all the work to one task.
       if (!crossing.has_key && !sides[0].sink->crossing().can_be_copied) std::swap(sides[0], sides[1]);
       add({.pipeline = crossing.pipeline,
            .inputs = sides,
            .weight = std::max(sides.front().weight, sides.back().weight),
+           .passing = std::min(sides.front().passing, sides.back().passing),
            .is_in_one_task = crossing.route == Crossing::Route::kToOne});
     }
   };
@@ -64,13 +84,19 @@ std::vector<Step> list_steps(Job& job, const std::vector<uint64_t>& estimates) {
     if (sink->open_feeders() == 0 && inputs.contains(sink)) ready.push_back(inputs[sink].sink);
   }
   close_ready();
-  std::multimap<uint64_t, Source*> sources;
-  for (size_t index = 0; index < estimates.size(); ++index) sources.emplace(estimates[index], job.sources().at(index));
-  for (const auto& [estimate, source] : sources) {
+  std::vector<size_t> waiting(sizes.size());
+  std::iota(waiting.begin(), waiting.end(), 0);
+  while (!waiting.empty()) {
+    const auto smallest = std::ranges::min_element(waiting, {}, [&](size_t each) { return filtered[each].estimate; });
+    const size_t index = *smallest;
+    waiting.erase(smallest);
+    Source* source = job.sources().at(index);
     Pipeline& pipeline = source->pipeline();
     add({.pipeline = &pipeline,
          .source = source,
-         .weight = source->size() == 0 ? 0 : std::min(estimate, source->size()),
+         .weight = source->size() == 0 ? 0 : std::min(sizes[index].estimate, source->size()),
+         .passing = filtered[index].passing,
+         .work = sizes[index].work,
          .is_in_one_task = !source->divides() || std::ranges::any_of(pipeline.sinks(), needs_every_row)});
     close_ready();
   }
@@ -84,11 +110,11 @@ class Scheduler {
     for (size_t join = 0; join < steps.size(); ++join) {
       if (!steps[join].is_join()) continue;
       const Crossing crossing = steps[join].small().sink->crossing();
-      if (!crossing.can_be_copied && !crossing.fills_filters) continue;
-      const std::vector<bool> small = upstream_of(steps[join].small());
+      const Step::Input& small = steps[join].small();
+      if (!crossing.can_be_copied && small.sink->filled_filters().empty()) continue;
       const std::vector<bool> large = upstream_of(steps[join].large());
-      for (size_t index = 0; index < join; ++index) {
-        if (large[index] && !small[index]) awaited_[index].push_back(&steps[join].small());
+      for (size_t index = small.feeders.empty() ? 0 : small.feeders.back() + 1; index < join; ++index) {
+        if (large[index]) awaited_[index].push_back(&small);
       }
     }
   }
@@ -105,11 +131,7 @@ class Scheduler {
     const auto waits = [&](size_t index) {
       return std::ranges::any_of(awaited_[index], [stage](const Step::Input* input) { return input->ready > stage; });
     };
-    if (!chosen.empty() && std::ranges::all_of(chosen, waits)) {
-      if (stage < kMostPatientStages) chosen.resize(1);
-    } else if (stage < kMostPatientStages) {
-      std::erase_if(chosen, waits);
-    }
+    if (stage < kMostPatientStages) std::erase_if(chosen, waits);
     for (const size_t index : chosen) steps_[index].stage = stage;
     for (size_t index = 0; index < steps_.size(); ++index) follow(steps_[index], states_[index], stage);
     return !std::ranges::all_of(chosen, [this](size_t index) { return steps_[index].is_in_one_task; });
@@ -161,15 +183,15 @@ class Scheduler {
 
   std::vector<Step>& steps_;
   const JobOptions& options_;
-  // For each step, the small sides that it had better follow.
+  // For each step, the small sides that it had better follow. All their feeders come before it, so some step can run.
   std::vector<std::vector<const Step::Input*>> awaited_;
   std::vector<State> states_;
 };
 
 }  // namespace
 
-Schedule make_schedule(Job& job, const std::vector<uint64_t>& estimates) {
-  Schedule schedule{list_steps(job, estimates)};
+Schedule make_schedule(Job& job, const std::vector<SourceSize>& sizes) {
+  Schedule schedule{list_steps(job, sizes)};
   Scheduler scheduler(schedule.steps, job.options());
   for (uint32_t stage = 0; !scheduler.is_done(); ++stage) {
     if (stage == kMostStages) fail("a job of more than ", kMostStages, " stages cannot be submitted");

@@ -18,8 +18,10 @@ struct Step {
   struct Input {
     RecordSink* sink;
     std::vector<size_t> feeders;
-    // Roughly the bytes of the largest source that it depends on.
+    // Roughly the bytes of the largest source that it depends on, before any join's filter.
     uint64_t weight = 0;
+    // The share of its rows that tests have left.
+    double passing = 1;
     // The first stage by which it is complete.
     uint32_t ready = kNever;
   };
@@ -29,6 +31,8 @@ struct Step {
   // A join's small side is the first.
   std::vector<Input> inputs;
   uint64_t weight = 0;
+  double passing = 1;
+  uint64_t work = 0;  // Of its source.
   // kNever for a UNION ALL, and for a join whose small side is always copied: they run when their feeders do.
   uint32_t stage = kNever;
   bool is_in_one_task = false;
@@ -42,7 +46,7 @@ struct Step {
 // The bytes that every task may copy, so that `weight` bytes need not cross.
 inline uint64_t affordable_copy(uint64_t weight, uint64_t tasks) {
   constexpr uint64_t kLargestCopy = uint64_t{256} << 20;
-  return std::min(weight / 2 / tasks, kLargestCopy);
+  return tasks == 1 ? kLargestCopy : std::min(weight / 2 / tasks, kLargestCopy);
 }
 
 struct Schedule {
@@ -52,7 +56,14 @@ struct Schedule {
   std::vector<uint32_t> widths;
 };
 
-// `estimates` has one for each of the job's sources. Throws if the graph is too large.
-Schedule make_schedule(Job& job, const std::vector<uint64_t>& estimates);
+// What the submitter has found of a source.
+struct SourceSize {
+  uint64_t estimate;
+  uint64_t work;
+  double passing;
+};
+
+// `sizes` has one for each of the job's sources. Throws if the graph is too large.
+Schedule make_schedule(Job& job, const std::vector<SourceSize>& sizes);
 
 }  // namespace usql::rt::cluster

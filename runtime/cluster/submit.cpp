@@ -7,6 +7,7 @@
 
 #include "runtime/cluster/cluster.h"
 #include "runtime/cluster/member.h"
+#include "runtime/cluster/stage.h"
 #include "runtime/job/supervisor.h"
 
 namespace usql::rt::cluster {
@@ -18,7 +19,10 @@ class Submitter final : public Member {
       : Member(Kind::kSubmitter, submission), ticket_(ticket), id_(std::move(id)) {}
 
   void run(Job& job) override {
-    ticket_.widths = start(job).widths;
+    const Schedule schedule = start(job);
+    ticket_.widths = schedule.widths;
+    if (!ticket_.widths.empty() && !job.options().splits_all && is_light(job, schedule, 0, Inbox(job)))
+      ticket_.widths[0] = 1;
     ticket_.widths.push_back(1);
     const std::string hold = job.transaction() != nullptr ? job.transaction()->hold(id_) : "";
     if (!hold.empty()) ticket_.hold = real_path(hold);

@@ -1,7 +1,7 @@
 // A task writes only files with new names, and last a report that names them. So it can be killed or run twice.
 //
-// Whichever task starts first checks the stage before it. A task that guessed wrong where its first row starts, or left
-// no report, is run again there and then. Only after that does an error count, and the earliest task's ends the job.
+// Slurm takes seconds to start a stage. So the task that finishes one last goes on alone through the light stages that
+// follow, the commit too, and cancels their arrays. If it dies on the way, those arrays run as they would have.
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -10,6 +10,7 @@
 
 #include "runtime/cluster/cluster.h"
 #include "runtime/cluster/member.h"
+#include "runtime/cluster/reports.h"
 #include "runtime/cluster/stage.h"
 #include "runtime/io/rejects.h"
 #include "runtime/job/supervisor.h"
@@ -18,94 +19,22 @@
 namespace usql::rt::cluster {
 namespace {
 
-// The step, the file and the morsel.
-using SeamPlace = std::array<uint64_t, 3>;
-using Seams = std::map<SeamPlace, Seam>;
-using SeamList = std::vector<std::pair<SeamPlace, Seam>>;
-
-struct TaskReport {
-  std::string failure;
-  SeamList starts;
-  SeamList ends;
-  std::string parcel_file;
-  std::vector<Parcel> parcels;
-  std::string catalog_changes;
-  uint64_t dropped_rows = 0;
-  uint64_t nulled_cells = 0;
-  std::string profile;
-
-  void pass(Wire& wire) {
-    wire(failure, starts, ends, parcel_file, parcels, catalog_changes, dropped_rows, nulled_cells, profile);
-  }
-};
-
-std::optional<TaskReport> read_task_report(const JobFolder& folder, uint32_t stage, uint32_t task) {
-  const std::optional<std::string> bytes = read_if_there(folder.task_file("report", stage, task));
-  std::optional<TaskReport> report;
-  if (bytes) Wire::decode(*bytes, report.emplace());
-  return report;
-}
-
-std::string task_name(uint32_t stage, uint32_t task) { return concat("task ", task + 1, " of stage ", stage + 1); }
-
-// `ends` has those of the tasks before it.
-bool starts_right(const TaskReport& report, Seams& ends) {
-  return std::ranges::all_of(
-      report.starts, [&](const auto& start) { return !start.second.is_known || ends[start.first] == start.second; });
-}
-
-// The error of a stage that is still running, if the tasks that have finished already prove it to be the first.
-std::string proven_failure(const JobFolder& folder, uint32_t stage) {
-  Seams ends;
-  for (uint32_t task = 0; task < folder.ticket().widths[stage]; ++task) {
-    const std::optional<TaskReport> report = read_task_report(folder, stage, task);
-    if (!report || !starts_right(*report, ends)) break;
-    if (!report->failure.empty()) return report->failure;
-    ends.insert(report->ends.begin(), report->ends.end());
-  }
-  return "";
-}
-
-int give_up(const JobFolder& folder, uint32_t stage, const std::string& failure) {
+// Cancels the arrays from `first` up to `end`.
+void cancel_stages(const JobFolder& folder, size_t first, size_t end) {
   // The submitter holds this until it has listed every array.
   lock_file(folder.file("lock"));
   const Words ids = folder.arrays();
-  // This task's own array is cancelled last, since that ends this process.
-  if (stage + 1 < ids.size()) cancel_arrays({ids.begin() + stage + 1, ids.end()});
+  end = std::min(end, ids.size());
+  if (first < end) cancel_arrays({&ids[first], ids.data() + end});
+}
+
+int give_up(const JobFolder& folder, uint32_t stage, const std::string& failure) {
+  cancel_stages(folder, stage + 1, SIZE_MAX);
+  const Words ids = folder.arrays();
   folder.end(failure);
+  // This task's own array is cancelled last, since that ends this process.
   if (stage < std::min<size_t>(ids.size(), folder.last_stage())) cancel_arrays({ids[stage]});
   return kRecordedFailure;
-}
-
-TaskReport confirm_task(const JobFolder& folder, uint32_t stage, uint32_t task, Seams& ends) {
-  for (int attempt = 0;; ++attempt) {
-    std::optional<TaskReport> report = read_task_report(folder, stage, task);
-    if (report && starts_right(*report, ends)) return std::move(*report);
-    if (attempt == kMostAttempts || folder.has_ended()) fail(task_name(stage, task), " left no result");
-    SeamList known(ends.begin(), ends.end());
-    publish_file(folder.task_file("seams", stage, task), Wire::encode(known));
-    unlink(folder.task_file("report", stage, task).c_str());
-    Words script = folder.script_for(stage);
-    script.push_back(std::to_string(task));
-    run_here(script);
-  }
-}
-
-// Throws the job's error, if it has one by now.
-void confirm_stage(const JobFolder& folder, uint32_t stage) {
-  const std::string mark = folder.work_file(concat("confirmed-", stage));
-  if (JobFolder::exists(mark)) return;
-  if (stage != 0) confirm_stage(folder, stage - 1);
-  const File lock = lock_file(mark + ".lock");
-  if (JobFolder::exists(mark)) return;
-  Seams ends;
-  for (uint32_t task = 0; task < folder.ticket().widths[stage]; ++task) {
-    const TaskReport report = confirm_task(folder, stage, task, ends);
-    if (!report.failure.empty()) throw JobError(report.failure);
-    ends.insert(report.ends.begin(), report.ends.end());
-  }
-  publish_file(mark, "");
-  if (!folder.ticket().hold.empty()) utimensat(AT_FDCWD, folder.ticket().hold.c_str(), nullptr, 0);
 }
 
 // A task may read from every other at once.
@@ -116,28 +45,41 @@ void allow_many_open_files() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+// What a process keeps from one stage to the next.
+struct Knowledge {
+  Submission submission;
+  JobOptions options;
+  std::vector<std::vector<TaskReport>> reports;  // By stage.
+
+  void read_reports_before(const JobFolder& folder, uint32_t stage) {
+    while (reports.size() < stage) reports.push_back(read_reports(folder, static_cast<uint32_t>(reports.size())));
+  }
+};
+
 class Task final : public Member {
  public:
-  Task(const JobFolder& folder, Submission& submission, uint32_t stage, uint32_t index)
-      : Member(stage == folder.last_stage() ? Kind::kCommitter : Kind::kTask, submission),
+  // With no `index` it does the whole stage, but only if that is light.
+  Task(const JobFolder& folder, Knowledge& known, uint32_t stage, std::optional<uint32_t> index)
+      : Member(stage == folder.last_stage() ? Kind::kCommitter : Kind::kTask, known.submission),
         folder_(folder),
+        knowledge_(known),
         stage_(stage),
-        index_(index) {
-    SeamList known;
-    if (const auto bytes = read_if_there(folder.task_file("seams", stage, index))) Wire::decode(*bytes, known);
-    known_.insert(known.begin(), known.end());
+        index_(index.value_or(0)),
+        is_volunteer_(!index) {
+    report_.is_alone = is_volunteer_ || folder.ticket().widths[stage] == 1;
+    SeamList seams;
+    if (const auto bytes = read_if_there(folder.task_file("seams", stage, index_))) Wire::decode(*bytes, seams);
+    known_.insert(seams.begin(), seams.end());
   }
 
   void run(Job& job) override {
     const Schedule schedule = start(job);
-    allow_many_open_files();
+    knowledge_.read_reports_before(folder_, stage_);
     Inbox inbox(job);
-    for (uint32_t stage = 0; stage < stage_; ++stage) {
-      for (uint32_t task = 0; task < folder_.ticket().widths[stage]; ++task) {
-        std::optional<TaskReport> earlier = read_task_report(folder_, stage, task);
-        if (!earlier) fail("the result of ", task_name(stage, task), " has gone");
-        inbox.add(folder_.work_file(earlier->parcel_file), std::move(earlier->parcels));
-        if (kind() == Kind::kCommitter) adopt(job, *earlier);
+    for (const std::vector<TaskReport>& reports : knowledge_.reports) {
+      for (const TaskReport& earlier : reports) {
+        inbox.add(folder_.work_file(earlier.parcel_file), earlier.parcels);
+        if (kind() == Kind::kCommitter) adopt(job, earlier);
       }
     }
     kind() == Kind::kCommitter ? commit(job, inbox) : work(job, schedule, inbox);
@@ -160,6 +102,8 @@ class Task final : public Member {
     report_.profile = to_json(profiles_.back());
   }
 
+  bool has_declined() const { return has_declined_; }
+
   TaskReport finish() {
     report_.starts.assign(starts_.begin(), starts_.end());
     report_.ends.assign(ends_.begin(), ends_.end());
@@ -167,12 +111,15 @@ class Task final : public Member {
   }
 
  private:
-  void work(Job& job, const Schedule& schedule, Inbox& inbox) {
+  void work(Job& job, const Schedule& schedule, const Inbox& inbox) {
+    has_declined_ = is_volunteer_ && !is_light(job, schedule, stage_, inbox);
+    if (has_declined_) return;
     // The committer's profile counts the files and the rejects, once.
     job.file_tallies().clear();
     report_.parcel_file = concat("rows-", stage_, '-', index_, '-', unique_name());
     Outbox outbox(job, folder_.work_file(report_.parcel_file));
-    report_.parcels = run_stage(job, schedule, stage_, index_, inbox, outbox, [this](size_t step) { step_ = step; });
+    const Job::Share share = report_.is_alone ? Job::Share{} : Job::Share{index_, job.options().tasks};
+    report_.parcels = run_stage(job, schedule, stage_, share, inbox, outbox, [this](size_t step) { step_ = step; });
     if (job.transaction() != nullptr) report_.catalog_changes = job.transaction()->changes();
     report_.dropped_rows = job.rejects().dropped_rows();
     report_.nulled_cells = job.rejects().nulled_cells();
@@ -185,7 +132,7 @@ class Task final : public Member {
     if (!earlier.profile.empty()) profiles_.push_back(parse_report(earlier.profile));
   }
 
-  void commit(Job& job, Inbox& inbox) {
+  void commit(Job& job, const Inbox& inbox) {
     job.program().single_worker != 0 ? job.run_graph() : gather_outputs(job, inbox);
     if (!folder_.ticket().hold.empty()) unlink(folder_.ticket().hold.c_str());
     job.commit().stage(folder_.commit_mark());
@@ -193,8 +140,11 @@ class Task final : public Member {
   }
 
   const JobFolder& folder_;
+  Knowledge& knowledge_;
   uint32_t stage_;
   uint32_t index_;
+  bool is_volunteer_;
+  bool has_declined_ = false;
   uint64_t step_ = 0;
   Seams known_;
   Seams starts_;
@@ -203,30 +153,119 @@ class Task final : public Member {
   std::vector<Report> profiles_;
 };
 
-// `verdict` is "run", or the status with which the last attempt ended.
-TaskReport attempt_task(const Program& program, const JobFolder& folder, uint32_t stage, uint32_t index,
-                        const std::string& verdict) {
-  Submission submission;
-  Wire::decode(File::open(folder.work_file("submission"), O_RDONLY).read_all(), submission);
-  Task task(folder, submission, stage, index);
-  try {
-    if (verdict != "run")
-      fail(task_name(stage, index), " was tried ", kMostAttempts, " times, and last ended with status ", verdict);
+// One attempt at one element of an array.
+class TaskProcess {
+ public:
+  // `verdict` is "run", or the status with which the last attempt ended.
+  TaskProcess(const Program& program, const JobFolder& folder, uint32_t stage, std::string verdict)
+      : program_(program), folder_(folder), stage_(stage), verdict_(std::move(verdict)) {}
+
+  int run(uint32_t index) {
+    if (stage_ != 0 && !confirm(stage_ - 1)) return kRecordedFailure;
+    if (stage_ == folder_.last_stage()) return commit();
+    const std::string path = folder_.task_file("report", stage_, index);
+    if (JobFolder::exists(path) || JobFolder::exists(folder_.confirmation(stage_))) return 0;
+    TaskReport report = attempt(stage_, index).value_or(TaskReport{});
+    publish_file(path, Wire::encode(report), false);
+    const std::string alarm = folder_.work_file(concat("failed-", stage_));
+    if (!report.failure.empty()) publish_file(alarm, "");
+    if (!JobFolder::exists(alarm)) return is_last_to_finish(index) ? go_on() : 0;
+    const std::string failure = proven_failure(folder_, stage_);
+    if (!failure.empty()) return give_up(folder_, stage_, failure);
+    return report.failure.empty() ? 0 : kRecordedFailure;
+  }
+
+ private:
+  // Ends the job if it cannot.
+  bool confirm(uint32_t stage) const try {
+    confirm_stage(folder_, stage);
+    return true;
+  } catch (const std::exception&) {
+    give_up(folder_, stage_, describe_failure(program_));
+    return false;
+  }
+
+  // A task that is being run again by whoever confirms its stage has seams, and must leave the rest to that one.
+  bool is_last_to_finish(uint32_t index) const {
+    if (known_.options.splits_all || JobFolder::exists(folder_.task_file("seams", stage_, index))) return false;
+    for (uint32_t task = folder_.ticket().widths[stage_]; task-- != 0;) {
+      if (!JobFolder::exists(folder_.task_file("report", stage_, task))) return false;
+    }
+    return File::try_open(folder_.work_file(concat("last-", stage_)), O_WRONLY | O_CREAT | O_EXCL).is_open();
+  }
+
+  int go_on() {
+    uint32_t next = stage_ + 1;
+    for (;; ++next) {
+      if (!confirm(next - 1)) return kRecordedFailure;
+      if (next == folder_.last_stage()) break;
+      std::optional<TaskReport> report = attempt(next, std::nullopt);
+      if (!report) break;
+      publish_file(folder_.task_file("report", next, 0), Wire::encode(*report), false);
+    }
+    if (next == folder_.last_stage() && is_commit_light()) return commit();
+    if (next != stage_ + 1) cancel_stages(folder_, stage_ + 1, next);
+    return 0;
+  }
+
+  bool is_commit_light() {
+    known_.read_reports_before(folder_, folder_.last_stage());
+    uint64_t bytes = 0;
+    for (const std::vector<TaskReport>& reports : known_.reports) {
+      for (const TaskReport& report : reports) {
+        for (const Parcel& parcel : report.parcels) bytes += parcel.is_piece() ? parcel.size : 0;
+      }
+    }
+    return bytes <= light_work(known_.options);
+  }
+
+  int commit() {
+    const uint32_t last = folder_.last_stage();
+    // A node that Slurm has given up on may still be running an earlier committer.
+    const File committing = lock_file(folder_.file("committing"));
+    const bool is_over = folder_.has_ended() || folder_.has_committed();
+    const std::string failure = is_over ? "" : attempt(last, 0).value_or(TaskReport{}).failure;
+    std::fflush(nullptr);
+    if (stage_ != last) cancel_stages(folder_, stage_ + 1, SIZE_MAX);
+    folder_.end(failure);
+    return failure.empty() ? 0 : kRecordedFailure;
+  }
+
+  // Gives nothing if the task has no index, and the stage is not light.
+  std::optional<TaskReport> attempt(uint32_t stage, std::optional<uint32_t> index) {
+    Task task(folder_, known_, stage, index);
+    try {
+      if (stage == stage_) prepare(task_name(stage, index.value_or(0)));
+      const JobOptions& options = known_.options;
+      supervise(program_, options, &task, [&](Profiler& profiler) { task.take_profile(program_, options, profiler); });
+      return task.has_declined() ? std::nullopt : std::optional(task.finish());
+    } catch (const std::exception&) {
+      TaskReport report = task.finish();
+      return TaskReport{.is_alone = report.is_alone, .failure = describe_failure(program_), .starts = report.starts};
+    }
+  }
+
+  void prepare(const std::string& name) {
+    if (verdict_ != "run") fail(name, " was tried ", kMostAttempts, " times, and last ended with status ", verdict_);
     const char* restarts = std::getenv("SLURM_RESTART_COUNT");
     if (restarts != nullptr && std::strtol(restarts, nullptr, 10) > kMostAttempts)
-      fail(task_name(stage, index), " was requeued more than ", kMostAttempts, " times");
+      fail(name, " was requeued more than ", kMostAttempts, " times");
+    Submission& submission = known_.submission;
+    Wire::decode(File::open(folder_.work_file("submission"), O_RDONLY).read_all(), submission);
     if (chdir(submission.current_folder.c_str()) != 0)
       fail_on_file(submission.current_folder, "enter this folder on a node");
     std::vector<char*> words;
     for (std::string& word : submission.command) words.push_back(word.data());
-    const JobOptions options =
-        parse_options(static_cast<int>(words.size()), words.data(), program).value_or(JobOptions{});
-    supervise(program, options, &task, [&](Profiler& profiler) { task.take_profile(program, options, profiler); });
-    return task.finish();
-  } catch (const std::exception&) {
-    return {.failure = describe_failure(program), .starts = task.finish().starts};
+    known_.options = parse_options(static_cast<int>(words.size()), words.data(), program_).value_or(JobOptions{});
+    allow_many_open_files();
   }
-}
+
+  const Program& program_;
+  const JobFolder& folder_;
+  const uint32_t stage_;
+  const std::string verdict_;
+  Knowledge known_;
+};
 
 }  // namespace
 
@@ -237,30 +276,7 @@ int run_task(const Program& program, const std::vector<std::string>& arguments) 
   const auto index = static_cast<uint32_t>(std::stoul(arguments[2]));
   if (stage > folder.last_stage() || index >= folder.ticket().widths[stage])
     fail("there is no ", task_name(stage, index));
-  try {
-    if (stage != 0) confirm_stage(folder, stage - 1);
-  } catch (const std::exception&) {
-    return give_up(folder, stage, describe_failure(program));
-  }
-
-  if (stage != folder.last_stage()) {
-    const std::string path = folder.task_file("report", stage, index);
-    if (JobFolder::exists(path)) return 0;
-    TaskReport report = attempt_task(program, folder, stage, index, arguments[3]);
-    publish_file(path, Wire::encode(report), false);
-    const std::string alarm = folder.work_file(concat("failed-", stage));
-    if (!report.failure.empty()) publish_file(alarm, "");
-    const std::string failure = JobFolder::exists(alarm) ? proven_failure(folder, stage) : "";
-    if (!failure.empty()) return give_up(folder, stage, failure);
-    return report.failure.empty() ? 0 : kRecordedFailure;
-  }
-  // A node that Slurm has given up on may still be running an earlier committer.
-  const File committing = lock_file(folder.file("committing"));
-  const bool is_over = folder.has_ended() || folder.has_committed();
-  const std::string failure = is_over ? "" : attempt_task(program, folder, stage, index, arguments[3]).failure;
-  std::fflush(nullptr);
-  folder.end(failure);
-  return failure.empty() ? 0 : kRecordedFailure;
+  return TaskProcess(program, folder, stage, arguments[3]).run(index);
 }
 
 }  // namespace usql::rt::cluster

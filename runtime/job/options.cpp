@@ -137,6 +137,8 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
   add_repeated("--sbatch", "OPTION", options.sbatch_options, "Passes one option on, as in --sbatch=--time=30")
       ->needs(submit);
   app.add_flag("--detach", options.detach, "Prints the job's folder, and does not wait")->needs(submit);
+  app.add_flag("--split-all", options.splits_all, "Gives every stage all the tasks, however few bytes it has")
+      ->needs(submit);
   add("--morsel-size", "SIZE", morsel_size, "")->group("");
   try {
     app.parse(argc, argv);
@@ -152,6 +154,8 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
     return std::nullopt;
   }
   if (*submit) {
+    // Code-behind may spend any time on a row, and may keep state that a second stage in one process would see.
+    options.splits_all |= program.has_code_behind != 0;
     options.tasks = static_cast<uint32_t>(parse_count("--tasks", tasks, kMostTasks));
     if (options.shared_dir.empty()) options.shared_dir = options.data_root;
     require_folder("--shared-dir", options.shared_dir);

@@ -30,6 +30,7 @@ struct JobOptions {
   // With --submit; otherwise `tasks` is 0.
   uint32_t tasks = 0;
   bool detach = false;
+  bool splits_all = false;
   std::string shared_dir;
   std::vector<std::string> sbatch_options;
 };

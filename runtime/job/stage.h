@@ -13,6 +13,8 @@
 
 namespace usql::rt {
 
+struct KeyFilter;
+
 struct alignas(64) Worker : WorkerState {
   Job* job = nullptr;
   size_t index = 0;
@@ -65,6 +67,11 @@ class Source : public Stage {
   virtual uint64_t size() const = 0;
   // Roughly the bytes that it would give if it ran now. This may run tasks, and shrinks as joins publish filters.
   virtual uint64_t estimate() { return size(); }
+  // Roughly the bytes of text that take as long to read. This too may run tasks.
+  virtual uint64_t work() { return size(); }
+  // The share of its rows that the last estimate expects to pass its tests, and whether a filter is among those.
+  virtual double passing() const { return 1; }
+  virtual bool tests(const KeyFilter&) const { return false; }
   virtual void run() = 0;
   // Whether `run` keeps to Job::share(). If not, one task of a cluster reads everything.
   virtual bool divides() const { return false; }

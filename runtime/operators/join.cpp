@@ -33,6 +33,8 @@ class JoinSide final : public RecordSink {
   Pipeline* close() override;
   Crossing crossing() const override;
   void receive(Partitions& sent, bool) override { store.adopt(sent); }
+  std::vector<const FilteredKey*> filled_filters() const override;
+  void publish_filters(RecordList rows) override;
 
   const uint64_t offset;
   RecordStore store;
@@ -53,7 +55,10 @@ class Join final : public Stage {
         filtered_keys_(options.filtered_keys, options.filtered_key_count),
         pipeline_(pipeline),
         sides_{&job.add<JoinSide>(job, *this, kLeft, options.left_offset),
-               &job.add<JoinSide>(job, *this, kRight, options.right_offset)} {}
+               &job.add<JoinSide>(job, *this, kRight, options.right_offset)} {
+    // A task of a cluster may have run an earlier stage in this process.
+    for (const FilteredKey& key : filtered_keys_) *key.filter = {};
+  }
 
   JoinSide& side(Side which) const { return *sides_[which]; }
   Pipeline* streams(Side which) const { return streamed_build_ == other(which) ? &pipeline_ : nullptr; }
@@ -63,7 +68,6 @@ class Join final : public Stage {
             .pipeline = &pipeline_,
             .other_side = &side(other(which)),
             .can_be_copied = !rules_.keeps_any(which),
-            .fills_filters = !rules_.keeps_unmatched[other(which)] && key_count_ != 0,
             .has_key = key_count_ != 0};
   }
 
@@ -71,6 +75,25 @@ class Join final : public Stage {
     JoinProbe probe(worker, rules_, table_, *streamed_build_, pipeline_);
     probe.probe(rows);
     if (may_filter_ && probe.often_missed()) start_filtering(worker);
+  }
+
+  std::vector<const FilteredKey*> filters_filled_by(Side build) const {
+    std::vector<const FilteredKey*> keys;
+    for (const FilteredKey& key : filtered_keys_) {
+      if (key.side != build) keys.push_back(&key);
+    }
+    return keys;
+  }
+
+  // Returns whether one of them tests the whole key.
+  bool publish_filters(Side build, const PartedRows& rows, bool may_be_relied_on) {
+    bool is_filtered = false;
+    for (const FilteredKey* key : filters_filled_by(build)) {
+      if (key->is_relied_on != 0 && !may_be_relied_on) continue;
+      if (key->filter->bits == nullptr) fill_key_filter(job_, *key, rows, key_filters_.emplace_back());
+      is_filtered = key_count_ == 1 && key->filter->bits != nullptr;
+    }
+    return is_filtered;
   }
 
   Pipeline* close(Side closed) {
@@ -115,12 +138,10 @@ class Join final : public Stage {
     job_.run_tasks(parts.size(), [&](Worker&, uint64_t part) { table_.build_part(part, parts.take(part)); });
     streamed_build_ = build;
     if (side(build).is_partial()) return;
-    bool is_filtered = false;
-    for (const FilteredKey& key : filtered_keys_) {
-      if (key.side == build || (key.is_relied_on != 0 && job_.role() != nullptr)) continue;
-      fill_key_filter(job_, key, table_.parts(), key_filters_.emplace_back());
-      is_filtered = key_count_ == 1 && key.filter->bits != nullptr;
-    }
+    const auto for_each_block = [this](size_t part, const auto& visit) {
+      std::ranges::for_each(table_.parts()[part].blocks(), visit);
+    };
+    const bool is_filtered = publish_filters(build, {count, parts.size(), for_each_block}, job_.role() == nullptr);
     may_filter_ = !is_filtered && !rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits;
   }
 
@@ -263,6 +284,18 @@ class Join final : public Stage {
 Pipeline* JoinSide::streams_into() const { return rows_out_ != nullptr ? nullptr : join_.streams(side_); }
 Crossing JoinSide::crossing() const { return join_.crossing(side_); }
 Pipeline* JoinSide::close() { return join_.close(side_); }
+
+std::vector<const FilteredKey*> JoinSide::filled_filters() const { return join_.filters_filled_by(side_); }
+
+void JoinSide::publish_filters(RecordList rows) {
+  const uint64_t count = rows.count();
+  const std::vector<RecordList> parts = rows.cut_into_tasks(job_);
+  const auto for_each_block = [&parts](size_t part, const auto& visit) {
+    Buffer<> scratch;
+    for (const Extent& extent : parts[part].extents()) visit(extent.read(scratch));
+  };
+  join_.publish_filters(side_, {count, parts.size(), for_each_block}, true);
+}
 
 void JoinSide::take(Worker& worker, std::span<char> records) {
   if (rows_out_ != nullptr) return rows_out_->add(worker, block_of(records));

@@ -43,7 +43,6 @@ struct Crossing {
   RecordSink* other_side = nullptr;
   // Whether no row of it comes out alone, so that every task may have all of them.
   bool can_be_copied = false;
-  bool fills_filters = false;
   bool has_key = true;
 };
 
@@ -74,6 +73,9 @@ class RecordSink : public Sink {
   virtual void receive(Partitions& /*sent*/, bool /*are_states*/) {
     fail("internal error: rows were sent to a stage that keeps none");
   }
+  // For a side of a join: its keys that can filter the other side, and a way to let them without making a table.
+  virtual std::vector<const FilteredKey*> filled_filters() const { return {}; }
+  virtual void publish_filters(RecordList /*all*/) {}
   // Other tasks have the rest of its rows.
   void set_partial() { is_partial_ = true; }
   bool is_partial() const { return is_partial_; }

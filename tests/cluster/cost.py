@@ -38,10 +38,10 @@ def touch_free_memory():
             memory[offset] = 1
 
 
-def on_tasks(job, root, tasks):
-    """The CPU time of each task, the stages, and the bytes that crossed."""
+def on_tasks(job, root, tasks, *flags):
+    """The CPU time of each task that ran, the stages, and with --split-all, the bytes that crossed."""
     with slurm.stand_in() as (records, environment):
-        run(job, "--data-root", root, *submitted(tasks), env=environment)
+        run(job, "--data-root", root, *submitted(tasks), *flags, env=environment)
         slurm.wait_until(lambda: not run("squeue", env=environment).stdout, "the last task")
         lines = (records / "times").read_text().splitlines()[1::2]
         each = [sum(60 * int(m) + float(s) for m, s in re.findall(r"(\d+)m([\d.]+)s", line)) for line in lines]
@@ -59,11 +59,11 @@ def measure(workload, data, folder, tasks, runs):
         return path
 
     host = min(cpu_of(job, "--data-root", emptied(root)) for _ in range(runs))
-    each, stages, crossed = min((on_tasks(job, emptied(folder / "tasks"), tasks) for _ in range(runs)),
-                                key=lambda result: sum(result[0]))
+    _, stages, crossed = on_tasks(job, emptied(folder / "tasks"), tasks, "--split-all")
+    each = min((on_tasks(job, emptied(folder / "tasks"), tasks)[0] for _ in range(runs)), key=sum)
     workloads.check_same(workload, folder / "tasks", root)
     shutil.rmtree(folder)
-    print(f"{workload.name:18}{host:8.3f}{sum(each):9.3f}{sum(each) / host:7.2f}{stages:8}{min(each) * 1000:13.0f}"
+    print(f"{workload.name:18}{host:8.3f}{sum(each):9.3f}{sum(each) / host:7.2f}{len(each):11}{stages:8}"
           f"{read / 1e6:10.1f}{crossed / 1e6:12.3f}", flush=True)
     return host, sum(each)
 
@@ -80,7 +80,7 @@ def main():
     data = datasets.Data(options.data.resolve() / f"data-{options.scale:g}-1", options.scale)
     chosen = [each for name, each in workloads.WORKLOADS.items()
               if any(fnmatch.fnmatch(name, pattern) for pattern in options.names)]
-    print(f"{'':18}  Host s  Tasks s  Ratio  Stages  Idlest task ms  Input MB  Crossed MB")
+    print(f"{'':18}  Host s  Tasks s  Ratio  Tasks run  Stages  Input MB  Crossed MB")
     workloads.prepare(chosen, data)
     times = []
     for workload in chosen:

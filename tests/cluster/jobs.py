@@ -20,6 +20,11 @@ def submitted(tasks):
     return ["--submit", "--tasks", str(tasks)]
 
 
+def submissions(task_counts):
+    """Small inputs cross in partitions only with --split-all, so that is tried too."""
+    return [submitted(tasks) + ["--split-all"] for tasks in task_counts] + [submitted(3)]
+
+
 def litter(root):
     """What jobs have left behind."""
     hidden = [path for path in root.rglob(".usql-*") if path.name != ".usql-catalog"]

@@ -58,7 +58,7 @@ def main():
     parser.add_argument("-k", default="", metavar="TEXT", help="only the checks with this in their names")
     options = parser.parse_args()
     if options.scripts:
-        return run_other_suites("--submit --tasks 3")
+        return any([run_other_suites("--submit --tasks 3" + more) for more in ("", " --split-all")])
     peers.install_python_peers()
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="cluster-")))

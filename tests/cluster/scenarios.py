@@ -1,12 +1,14 @@
 """Each `check_` function gets an empty folder. They run side by side, except those in ALONE."""
 
+import fcntl
 import json
 import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
-from jobs import USQLC, files_under, litter, run, submitted
+from jobs import USQLC, files_under, litter, run, submissions, submitted
 from slurm import said_by, wait_until
 
 ROWS = '@rows = EXTRACT id int, text string FROM "/in.csv" USING Extractors.Csv();\n'
@@ -57,9 +59,9 @@ def compare_with_one_host(folder, *flags, task_counts=(1, 3, 7)):
     said = run("./job", *flags, cwd=folder).stderr
     expected = files_under(folder / "out")
     assert expected
-    for tasks in task_counts:
+    for how in submissions(task_counts):
         shutil.rmtree(folder / "out")
-        assert run("./job", *flags, *submitted(tasks), cwd=folder).stderr == said
+        assert run("./job", *flags, *how, cwd=folder).stderr == said
         assert files_under(folder / "out") == expected
         assert not litter(folder)
 
@@ -87,6 +89,46 @@ def check_partitions_cross(folder):
         OUTPUT @joined TO "/out/joined.csv" ORDER BY id USING Outputters.Csv();""", rows=150000)
     compare_with_one_host(folder, "--morsel-size", "16K", task_counts=[3])
     compare_with_one_host(folder, "--morsel-size", "16K", "--memory", "16M", task_counts=[3])
+
+
+def check_filters_drop_whole_groups(folder):
+    """The join's filter reaches the scan below the GROUP BY. A part of a group would divide by zero."""
+    make_job(folder, ROWS + """
+        @few = SELECT * FROM (VALUES (3), (5), (19999)) AS t(k);
+        @groups = SELECT id % 20000 AS k, COUNT(*) AS n FROM @rows GROUP BY id % 20000;
+        @risky = SELECT k, 100 / (n / 3) AS share FROM @groups;
+        @again = SELECT k, SUM(share) AS share FROM @risky GROUP BY k;
+        @found = SELECT a.k, share FROM @again AS a INNER JOIN @few AS f ON a.k == f.k;
+        OUTPUT @found TO "/out/found.csv" ORDER BY k USING Outputters.Csv();""")
+    compare_with_one_host(folder, "--morsel-size", "16K", task_counts=[3])
+
+
+COUNTS = ROWS + """
+    @counts = SELECT text, COUNT(*) AS n FROM @rows GROUP BY text;
+    OUTPUT @counts TO "/out/counts.csv" ORDER BY text USING Outputters.Csv();"""
+
+
+def check_light_stages_take_one_task(folder):
+    make_job(folder, COUNTS)
+    run("./job", *submitted(3), "--profile", "profile.json", cwd=folder)
+    lanes = {lane["name"].rpartition(",")[0] for lane in json.loads((folder / "profile.json").read_text())["workers"]}
+    assert "stage 1, task 3" in lanes and "stage 2, task 1" in lanes and "stage 2, task 2" not in lanes
+
+
+def check_task_killed_while_going_on(folder):
+    make_job(folder, COUNTS)
+    held = run("./job", *submitted(3), "--detach", "--sbatch=--hold", cwd=folder).stdout.strip()
+    with open(f"{held}/committing", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        release(held)
+        inode = f":{os.fstat(lock.fileno()).st_ino} "
+        waiter = wait_until(lambda: [line.split()[5] for line in Path("/proc/locks").read_text().splitlines()
+                                     if "->" in line and inode in line], "a task that would commit")[0]
+        assert Path(f"/proc/{waiter}/cmdline").read_text().split("\0")[2:4] == [held, "0"]
+        os.kill(int(waiter), signal.SIGKILL)
+    wait_until(lambda: said_by(USQLC, "status", held) == "done\n", "the job")
+    assert len((folder / "out/counts.csv").read_text().splitlines()) == 97
+    run(USQLC, "cancel", held)
 
 
 def check_formats(folder):
@@ -119,8 +161,8 @@ def check_values_are_fixed_and_stay_text(folder):
         @all = SELECT DISTINCT (id < 0 ? "" : @now) AS now, @note AS note FROM @rows;
         OUTPUT @all TO "/out.csv" USING Outputters.Csv();""")
     note = "`touch x`; $HOME '\\"
-    run(USQLC, "submit", "job.usql", "--tasks", 3, "--param", f"note={note}", "--sbatch=--comment=a b", "--profile",
-        "profile.json", cwd=folder)
+    run(USQLC, "submit", "job.usql", "--tasks", 3, "--param", f"note={note}", "--sbatch=--comment=a b", "--split-all",
+        "--profile", "profile.json", cwd=folder)
     lines = (folder / "out.csv").read_text().splitlines()
     assert len(lines) == 1 and lines[0].endswith(f',"{note}"') and not (folder / "x").exists()
     report = json.loads((folder / "profile.json").read_text())
@@ -248,7 +290,7 @@ def check_detached_job_keeps_its_snapshot(folder):
     make_job(folder, ROWS + TABLE + "INSERT INTO T SELECT * FROM @rows;")
     run("./job", cwd=folder)
     (folder / "count.usql").write_text(COUNT)
-    kept, dropped = (run(USQLC, "submit", "count.usql", "--tasks", 3, "--detach", "--sbatch=--hold",
+    kept, dropped = (run(USQLC, "submit", "count.usql", "--tasks", 3, "--split-all", "--detach", "--sbatch=--hold",
                          cwd=folder).stdout.strip() for _ in range(2))
     assert "0 of 3 tasks" in run(USQLC, "status", kept, status=3).stdout
     assert "no output was changed" in run(USQLC, "cancel", dropped).stdout

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from jobs import USQLC, litter, run, submitted
+from jobs import USQLC, litter, run, submissions
 
 from benchmarks import answers, suite, tables
 
@@ -50,9 +50,9 @@ def check_same(workload, root, expected_root):
 def compare(workload, data, folder, task_counts, flags):
     job, host_root = build(workload, data, folder)
     run(job, "--data-root", host_root)
-    for tasks in task_counts:
-        root = new_root(workload, data, folder / str(tasks))
-        run(job, "--data-root", root, *submitted(tasks), *flags)
+    for number, how in enumerate(submissions(task_counts)):
+        root = new_root(workload, data, folder / str(number))
+        run(job, "--data-root", root, *how, *flags)
         check_same(workload, root, host_root)
         assert not litter(root)
     shutil.rmtree(folder)

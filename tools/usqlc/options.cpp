@@ -63,9 +63,11 @@ void add_submit_flags(CLI::App& command, Options& options) {
   pass_on("--tasks", "N", "The tasks of each stage")->required();
   pass_on("--shared-dir", "DIR", "Where tasks exchange rows; default: the data root");
   pass_on("--sbatch", "OPTION", "Passes one option on, as in --sbatch=--time=30");
-  command.add_flag_callback(
-      "--detach", [&options] { options.job_arguments.emplace_back("--detach"); },
-      "Print the job's folder, and do not wait");
+  const auto pass_flag = [&](const char* flag, const char* help) {
+    command.add_flag_callback(flag, [flag, &options] { options.job_arguments.emplace_back(flag); }, help);
+  };
+  pass_flag("--detach", "Print the job's folder, and do not wait");
+  pass_flag("--split-all", "Give every stage all the tasks, however few bytes it has");
   command.allow_extras();
 }
 

@@ -164,9 +164,23 @@ uint64_t Scan::estimate() {
       for (size_t index = 0; index < count; ++index)
         passing += reader.sample(worker, shares[(2 * index + 1) * shares.size() / (2 * count)]);
     });
-    rows *= passing / static_cast<double>(count);
+    rows *= passing_ = std::min(passing / static_cast<double>(count), 1.0);
   }
   return estimate_ = static_cast<uint64_t>(rows * kBytesPerRow) / reduction_;
+}
+
+bool Scan::tests(const KeyFilter& filter) const { return std::ranges::count(tests_, &filter, &RowTest::filter) != 0; }
+
+uint64_t Scan::work() {
+  read_footers();
+  uint64_t work = 0;
+  for (const Contents& contents : contents_) {
+    for (const Contents::Group& group : contents.groups) {
+      work += group.row_count;
+      for (const Chunk& chunk : group.chunks) work += chunk.plain_size + chunk.entry_count;
+    }
+  }
+  return work;
 }
 
 void Scan::run() {

@@ -16,6 +16,9 @@ class Scan : public Source {
   void add_file(InputFile file);
   uint64_t size() const override { return size_; }
   uint64_t estimate() override;
+  uint64_t work() override;
+  double passing() const override { return passing_; }
+  bool tests(const KeyFilter& filter) const override;
   bool divides() const override { return true; }
   void run() override;
 
@@ -44,6 +47,7 @@ class Scan : public Source {
   uint64_t size_ = 0;
   // The last estimate, and how many of the tests' filters had been published then.
   uint64_t estimate_ = 0;
+  double passing_ = 1;
   std::optional<ptrdiff_t> estimated_with_;
 };
 
