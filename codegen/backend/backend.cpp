@@ -57,9 +57,11 @@ void exempt(llvm::Function& function) {
 // budget. They come in the order of the pipelines, and the first ones see the most rows.
 void exempt_huge_functions(llvm::Module& module) {
   constexpr size_t kLargeFunction = 10'000;
+  constexpr size_t kLargeStart = 3'000;
   size_t instructions_left = 50'000;
   for (llvm::Function& function : module) {
     const size_t size = function.getInstructionCount();
+    if (function.getName() == "usql.start" && size > kLargeStart) exempt(function);
     if (!function.getName().starts_with("usql.") || function.hasOptNone() || size <= kLargeFunction) continue;
     if (size > instructions_left) {
       exempt(function);
@@ -67,6 +69,12 @@ void exempt_huge_functions(llvm::Module& module) {
       instructions_left -= size;
     }
   }
+}
+
+// The start runs once, so a long one is not worth the passes whose time grows faster than it does.
+bool is_worth_passes(llvm::StringRef, const llvm::Any& unit) {
+  const auto* function = llvm::any_cast<const llvm::Function*>(&unit);
+  return !function || !(*function)->hasOptNone() || (*function)->getName() != "usql.start";
 }
 
 // The code generator sets every store of a block against every other.
@@ -132,7 +140,9 @@ void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const 
 
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
-  llvm::PassBuilder builder(machine_.get(), tuning);
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback(is_worth_passes);
+  llvm::PassBuilder builder(machine_.get(), tuning, std::nullopt, &callbacks);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;

@@ -7,6 +7,17 @@
 #include "runtime/abi/keys.h"
 
 namespace usql::codegen {
+namespace {
+
+// Plain logic over start-up values, as in the guards of IFs. It is not worth a branch, and the optimiser's time grows
+// with the square of a function's branches.
+bool is_settled_test(const Expr& test) {
+  return !any_node(test, [](const Expr& node) {
+    return !node.type->is_primitive() || node.op == Op::kColumn || node.op == Op::kLocal || node.op > Op::kOr;
+  }) && !can_throw(test);
+}
+
+}  // namespace
 
 void Row::house(ColumnId column, const Home& home, std::function<void()> fill) {
   defer(column, [home, fill = std::move(fill)] {
@@ -166,8 +177,15 @@ Datum Emitter::emit_node(const ExprPtr& expression) {
       return result(node.op == Op::kEqual ? equal(b_, left, right, false)
                                           : binary(node, left.scalar(), right.scalar()));
     }
-    case Op::kAnd: return choose(type, operand(0).scalar(), later(1), [&] { return result(b_.boolean(false)); });
-    case Op::kOr: return choose(type, operand(0).scalar(), [&] { return result(b_.boolean(true)); }, later(1));
+    case Op::kAnd:
+    case Op::kOr: {
+      const bool is_and = node.op == Op::kAnd;
+      const ir::Value left = operand(0).scalar();
+      if (is_settled_test(*node.operands[1]))
+        return result(is_and ? left & operand(1).scalar() : left | operand(1).scalar());
+      const auto decided = [&] { return result(b_.boolean(!is_and)); };
+      return is_and ? choose(type, left, later(1), decided) : choose(type, left, decided, later(1));
+    }
     case Op::kConditional: return choose(type, operand(0).scalar(), later(1), later(2));
     case Op::kConvert: return result(convert(node, operand(0).scalar()));
     case Op::kRetype: return {type, operand(0).parts};
