@@ -70,6 +70,9 @@ TemporaryFile::TemporaryFile(const std::string& neighbour) {
     path_ = stem + std::to_string(attempt);
     const int descriptor = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (descriptor >= 0) {
+      struct stat status{};
+      if (fstat(descriptor, &status) == 0) lent_ = (S_IRUSR | S_IWUSR) & ~status.st_mode;
+      if (lent_ != 0) fchmod(descriptor, status.st_mode | lent_);
       close(descriptor);
       return;
     }
@@ -92,6 +95,7 @@ void TemporaryFile::rename_to(const std::string& target) {
   // Renaming over a device, such as /dev/null, would destroy it.
   if (stat(target.c_str(), &old) == 0 && !S_ISREG(old.st_mode))
     fail(EEXIST, "cannot replace " + target + ", which is no file");
+  if (struct stat own{}; lent_ != 0 && stat(path_.c_str(), &own) == 0) chmod(path_.c_str(), own.st_mode & ~lent_);
   if (std::rename(path_.c_str(), target.c_str()) != 0) fail(errno, "cannot write " + target);
   path_.clear();
 }

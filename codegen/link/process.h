@@ -32,6 +32,8 @@ class TemporaryFile {
 
  private:
   std::string path_;
+  // The owner's rights to read and write that the umask takes away, which the file has until it is renamed.
+  unsigned lent_ = 0;
 };
 
 }  // namespace usql

@@ -77,7 +77,7 @@ std::string data_path(const std::string& data_root, const std::string& file_name
 
 std::string hold_generation(const std::string& data_root, int64_t generation, const std::string& name) {
   const std::string path = rt::concat(holds_path(data_root), '/', generation, '-', name);
-  mkdir(holds_path(data_root).c_str(), 0777);
+  rt::make_folder(holds_path(data_root));
   return File::try_open(path, O_WRONLY | O_CREAT).is_open() ? path : "";
 }
 
@@ -117,7 +117,7 @@ std::unique_ptr<Catalog> Snapshot::open() const {
 }
 
 void commit_change(const std::string& data_root, rt::Commit& commit, const std::function<void(Catalog&)>& change) {
-  if (mkdir(folder_of(data_root).c_str(), 0777) != 0 && errno != EEXIST)
+  if (!rt::make_folder(folder_of(data_root)) && errno != EEXIST)
     rt::fail_on_file(folder_of(data_root), "make this folder");
   const File lock = File::open(lock_path(data_root), O_RDWR | O_CREAT);
   if (!lock_bytes(lock, F_WRLCK, 0, 1)) rt::fail_on_file(lock.path(), "lock");

@@ -57,8 +57,7 @@ File lock_file(const std::string& path) {
 bool JobFolder::exists(const std::string& path) { return File::try_open(path, O_RDONLY).is_open(); }
 
 JobFolder JobFolder::create(const std::string& path, Ticket ticket) {
-  if (mkdir(path.c_str(), 0700) != 0 || mkdir(join_path(path, "work").c_str(), 0700) != 0)
-    fail_on_file(path, "make this folder");
+  if (!make_folder(path, 0700) || !make_folder(join_path(path, "work"), 0700)) fail_on_file(path, "make this folder");
   publish_file(join_path(path, "ticket"), Wire::encode(ticket));
   return JobFolder(path);
 }

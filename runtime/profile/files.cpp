@@ -22,7 +22,7 @@ Report read_report(const std::string& path) {
 void write_report(const Report& report, const std::string& path) {
   const std::string staged =
       join_path(parent_of(path), concat(kHiddenPrefix, "profile-", std::random_device()(), '-', getpid()));
-  File file = File::try_open(staged, O_WRONLY | O_CREAT | O_EXCL);
+  File file = File::try_create_output(staged);
   if (!file.is_open()) fail_on_file(path, "write");
   file.show_as(path);
   try {

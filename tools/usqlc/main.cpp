@@ -1,5 +1,6 @@
 // The command that users type. It runs cached jobs, and leaves all compiling to the program in compile.cpp.
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "codegen/link/installation.h"
 #include "runtime/cluster/folder.h"
@@ -18,6 +19,9 @@ std::vector<std::string> joined(std::initializer_list<std::vector<std::string>> 
 int run(const Options& options) {
   // The script is read twice, which a pipe does not allow.
   if (!std::filesystem::is_regular_file(options.script)) throw UsageError("run needs its script in an ordinary file");
+  // The cache must stay usable whatever the umask, which is for the job's outputs.
+  const mode_t mask = umask(0);
+  umask(mask & ~S_IRWXU);
   const JobCache cache(options);
   int job = cache.open_job();
   if (job < 0) {
@@ -31,6 +35,7 @@ int run(const Options& options) {
     job = open(built.path().c_str(), O_RDONLY | O_CLOEXEC);
     cache.keep(built, inputs);
   }
+  umask(mask);
   become_program(job, joined({{options.script, "--data-root", options.data_root},
                               options.parameter_arguments(),
                               options.job_arguments}));
