@@ -7,11 +7,24 @@ namespace {
 
 ir::Symbol file_filter(Unit& unit, const plan::Scan& scan) {
   if (scan.file_filters.empty()) return {};
-  plan::Columns all;
-  for (const plan::Scan::FileColumn& column : scan.file_columns) all.push_back(column.id);
-  return unit.define("usql.keep", ir::Heat::kCold, ir::Type::kBool, 1, [&](Frame& frame) {
-    const Row row = file_row(frame, scan, frame.b.parameter(1), all);
-    frame.b.return_(evaluate(frame, make_chain(Op::kAnd, scan.file_filters), row).scalar());
+  return unit.define("usql.keep", ir::Heat::kCold, ir::Type::kBool, 2, [&](Frame& frame) {
+    ir::Builder& b = frame.b;
+    const ir::Variable is_kept = b.variable(b.boolean(true));
+    for (const ExprPtr& filter : scan.file_filters) {
+      std::set<ColumnId> read;
+      collect_columns(*filter, read);
+      b.block([&](ir::Label skip) {
+        b.jump_if(!is_kept.get(), skip);
+        b.if_(b.parameter(2).differs(0), [&] {
+          for (size_t i = 0; i < scan.file_columns.size(); ++i) {
+            if (read.contains(scan.file_columns[i].id)) b.jump_if(b.load(ir::Type::kBool, b.parameter(2) + i), skip);
+          }
+        });
+        is_kept.set(
+            evaluate(frame, filter, file_row(frame, scan, b.parameter(1), {read.begin(), read.end()})).scalar());
+      });
+    }
+    b.return_(is_kept.get());
   });
 }
 

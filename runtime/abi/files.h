@@ -19,7 +19,8 @@ struct InputFiles {
   uint64_t column_count;
   const FileColumn* columns;
   // Given one Slot for each of `columns`, says whether any row of that file is wanted. Null keeps all files.
-  bool (*keep)(WorkerState* worker, const Slot* values);
+  // Unless `is_unknown` is null it marks columns that have no value, and the answer is whether a row may be wanted.
+  bool (*keep)(WorkerState* worker, const Slot* values, const uint8_t* is_unknown);
   uint32_t site;
   // 0 where nothing that runs needs this input, as under an IF that is not taken: no path is then looked at.
   uint32_t enabled;

@@ -40,7 +40,7 @@ class TableScan final : public parquet::Scan {
       std::vector<Slot> values{{{static_cast<uint64_t>(file.partition)}}};
       for (size_t index = 1; index < wanted.column_count; ++index)
         values.push_back(value_of(file.label.at(index - 1), wanted.columns[index].column, worker.lasting_arena));
-      const bool is_kept = wanted.keep == nullptr || wanted.keep(&worker, values.data());
+      const bool is_kept = wanted.keep == nullptr || wanted.keep(&worker, values.data(), nullptr);
       const std::string path = catalog::data_path(job.options().data_root, file.name);
       job.file_tally().add_file(path, file.size, is_kept);
       if (!is_kept) continue;

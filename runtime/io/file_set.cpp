@@ -251,7 +251,7 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
       for (size_t index = 0; index < columns.size(); ++index) {
         values.push_back(column_value(columns[index], match.bindings[index], location, match, worker.lasting_arena));
       }
-      const bool is_kept = files.keep == nullptr || files.keep(&worker, values.data());
+      const bool is_kept = files.keep == nullptr || files.keep(&worker, values.data(), nullptr);
       job.file_tally().add_file(match.path, match.size, is_kept);
       if (!is_kept) continue;
       found.push_back({std::move(match.path), match.size, match.inode, std::move(values)});

@@ -227,7 +227,7 @@ TEST_CASE("file sets bind virtual columns, and pruned files are not read") {
   const auto write = [&](WorkerState* worker, const Row& row, const Slot* values) {
     write_row(local<TextBuffer>(worker, 0), out, {row[0], values[0], values[1], values[2], values[3]});
   };
-  const auto keep = [](WorkerState*, const Slot* values) { return load<int32_t>(&values[2]) != 13; };
+  const auto keep = [](WorkerState*, const Slot* values, const uint8_t*) { return load<int32_t>(&values[2]) != 13; };
   const Outcome outcome = box.run([&](Job* job) {
     scan(job, "/{site}/{day:yyyy}-{day:MM}-{day:dd}_{part}.{*}", numbers(), write, {output(job, "out", out, 0)},
          {.column_count = 4, .columns = columns, .keep = keep});
