@@ -186,7 +186,7 @@ class AggregateStage : public Stage {
     ColumnLoop loop;
     for (size_t i = 0; i < simple.size(); ++i) {
       ColumnLoop::Kind kind = folds_[simple[i]].kind();
-      kind.things.back() = homes[i].area.native;
+      kind.area = homes[i].area.native;
       loop.add(i, kind, state_offsets_[simple[i]], homes[i].offset);
     }
     loop.emit(frame.b, [&](size_t i, ir::Value state, ir::Value offset) {

@@ -12,8 +12,9 @@ class ColumnLoop {
  public:
   // All that the code of a step depends on, but for its numbers.
   struct Kind {
-    std::array<const void*, 4> things;
+    std::array<const void*, 3> things;
     uint32_t flags = 0;
+    const void* area = nullptr;  // Of the column's Home, if the step reads it there.
 
     auto operator<=>(const Kind&) const = default;
   };

@@ -26,7 +26,7 @@ class FoldState {
   std::optional<ColumnId> only_input() const {
     return call_.aggregator || call_.condition ? std::nullopt : call_.argument;
   }
-  // Folds of one kind differ only in their columns. The last of its things is free.
+  // Folds of one kind differ only in their columns.
   ColumnLoop::Kind kind() const {
     return {{argument_, result_, call_.aggregator ? &call_ : nullptr}, static_cast<uint32_t>(call_.fold)};
   }

@@ -28,7 +28,7 @@ Piece payload_piece(Frame& frame, std::vector<Home> homes) {
       const Datum bytes = as_bytes(frame, home.value());
       home = {bytes.type, bytes.spill(), 0};
     }
-    const ColumnLoop::Kind kind{{home.type, home.area.native}};
+    const ColumnLoop::Kind kind{{home.type}, 0, home.area.native};
     scalars.add(i, kind, home.offset, std::exchange(size, size + fixed_size(home.type)));
     if (has_bytes(home.type)) strings.add(i, kind, home.offset);
   }

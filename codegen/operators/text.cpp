@@ -171,8 +171,8 @@ Piece OutputStage::line(Frame& frame, const Row& row) {
   };
   for (size_t i = 0; i < homes.size(); ++i) {
     const auto& [type, area, offset] = homes[i];
-    const ColumnLoop::Kind kind{{type, area.native},
-                                flags.emplace_back(field_flags(output_.format, type, i + 1 == homes.size()))};
+    const ColumnLoop::Kind kind{
+        {type}, flags.emplace_back(field_flags(output_.format, type, i + 1 == homes.size())), area.native};
     fields.add(i, kind, offset);
     if (has_bytes(type)) {
       strings.add(i, kind, offset);
