@@ -28,12 +28,16 @@ struct Match {
   statx_timestamp created{};
   statx_timestamp modified{};
   std::string version;  // Of an object in a store.
+  // If not empty, this is no file but a place that could not be searched, and `bindings` go only as far as that.
+  std::string failure;
 
-  void pass(Wire& wire) { wire(path, bindings, size, inode, created, modified, version); }
+  bool is_readable() const { return failure.empty(); }
+
+  void pass(Wire& wire) { wire(path, bindings, size, inode, created, modified, version, failure); }
 };
 
-// Returns whether it is a regular file.
-bool examine(Match& match) {
+// Returns whether it is a regular file, or may be one.
+bool examine(Match& match) try {
   struct statx status{};
   if (statx(AT_FDCWD, match.path.c_str(), 0, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 && errno != ENOENT &&
       errno != ENOTDIR)
@@ -43,6 +47,9 @@ bool examine(Match& match) {
   match.created = (status.stx_mask & STATX_BTIME) != 0 ? status.stx_btime : status.stx_mtime;
   match.modified = status.stx_mtime;
   return S_ISREG(status.stx_mode);
+} catch (const JobError& error) {
+  match.failure = error.what();
+  return true;
 }
 
 // Goes down a pattern's steps. Workers share out the folders of a step, and where those are few, the names in them.
@@ -59,27 +66,29 @@ class Walk {
 
  private:
   std::vector<Match> descend(const std::vector<Match>& folders, const PathPattern& step) const {
-    std::deque<Listing> listings;
-    for (const Match& folder : folders) listings.emplace_back(folder.path);
     const bool is_last = &step == &location_.steps.back();
     const bool is_literal = step.placeholders.empty() && !ignore_case_;
+    std::deque<Listing> listings;
+    for (size_t index = 0; !is_literal && index < folders.size(); ++index) listings.emplace_back(folders[index].path);
     const size_t sharers = is_literal ? 1 : job_.worker_count() / (folders.size() + 1) + 1;
     std::vector<std::vector<Match>> found(folders.size() * sharers);
-    share_out(found.size(), [&](uint64_t task) {
+    share_out(found.size(), [&](uint64_t task) -> size_t {
       const Match& folder = folders[task / sharers];
+      std::vector<std::string> names;
+      try {
+        if (folder.is_readable()) names = is_literal ? step.literals : listings[task / sharers].next(kNamesPerTurn);
+        if (!folder.is_readable() && task % sharers == 0) found[task].push_back(folder);
+      } catch (const JobError& error) {
+        found[task].emplace_back(folder).failure = error.what();
+      }
       NameMatcher matcher(columns_, ignore_case_);
-      std::vector<Match> own;
-      const auto consider = [&](const std::string& name) {
+      for (const std::string& name : names) {
         Match match{.bindings = folder.bindings};
-        if (name.starts_with(kHiddenPrefix) || !matcher.match(step, name, match.bindings, is_last)) return;
+        if (name.starts_with(kHiddenPrefix) || !matcher.match(step, name, match.bindings, is_last)) continue;
         match.path = join_path(folder.path, name);
-        if (!is_last || examine(match)) own.push_back(std::move(match));
-      };
-      if (is_literal) consider(step.literals.front());
-      for (std::vector<std::string> names;
-           !is_literal && !(names = listings[task / sharers].next(kNamesPerTurn)).empty();)
-        std::ranges::for_each(names, consider);
-      found[task] = std::move(own);
+        if (!is_last || examine(match)) found[task].push_back(std::move(match));
+      }
+      return names.size();
     });
 
     std::vector<Match*> order;
@@ -94,16 +103,20 @@ class Walk {
     return matches;
   }
 
-  void share_out(uint64_t count, const std::function<void(uint64_t)>& task) const {
+  // A task takes turns until one has fewer than kNamesPerTurn names. Threads start only past that many in all.
+  void share_out(uint64_t count, const std::function<size_t(uint64_t)>& take_turn) const {
+    uint64_t first = 0;
     // FILE.EXISTS and its kin may be called from inside a task, and their paths have no placeholders.
-    if (count < 2 || !location_.has_placeholders()) {
-      for (uint64_t number = 0; number < count; ++number) task(number);
-      return;
+    for (size_t seen = 0; first < count && (seen < kNamesPerTurn || !location_.has_placeholders());) {
+      const size_t names = take_turn(first);
+      seen += names;
+      first += names < kNamesPerTurn;
     }
+    if (first == count) return;
     const uint32_t site = job_.worker(0).site;
-    job_.run_tasks(count, [&](Worker& worker, uint64_t number) {
+    job_.run_tasks(count - first, [&](Worker& worker, uint64_t number) {
       worker.site = site;
-      task(number);
+      while (take_turn(first + number) == kNamesPerTurn) continue;
     });
     job_.worker(0).site = site;
   }
@@ -165,14 +178,15 @@ std::vector<Match> search_store(const Location& location, std::span<const FileCo
 std::vector<Match> search(Job& job, const Location& location, std::span<const FileColumn> columns,
                           std::string& ambiguity) {
   if (location.store != nullptr) return search_store(location, columns);
-  std::vector<Match> matches = Walk(job, location, columns, false).run();
-  if (!matches.empty()) return matches;
-  matches = Walk(job, location, columns, true).run();
+  std::vector<Match> exact = Walk(job, location, columns, false).run();
+  if (std::ranges::any_of(exact, &Match::is_readable)) return exact;
+  std::vector<Match> matches = Walk(job, location, columns, true).run();
+  if (!exact.empty() && std::ranges::none_of(matches, &Match::is_readable)) return exact;
   std::set<std::string> folded;
   for (const Match& match : matches) {
     std::string path = match.path;
     std::ranges::transform(path, path.begin(), ascii::to_lower);
-    if (folded.insert(path).second) continue;
+    if (!match.is_readable() || folded.insert(path).second) continue;
     ambiguity = concat("; several files, such as '", match.path, "', match in another letter case");
     return {};
   }
@@ -199,12 +213,7 @@ std::string below_base(const Location& location, const std::string& path) {
   return path.substr(join_path(location.base, "").size());
 }
 
-std::string absolute_path(const Location& location, const std::string& path) {
-  if (location.store != nullptr) return path;
-  return join_path(real_path(location.base), below_base(location, path));
-}
-
-Slot column_value(const FileColumn& column, const Binding& binding, const Location& location, const Match& match,
+Slot column_value(const FileColumn& column, const Binding& binding, const Match& match, const std::string& uri,
                   Arena& arena) {
   Slot slot;
   const auto word = [&column](uint64_t bits) { return Slot{{bits, column.column.nullable, 0}}; };
@@ -213,7 +222,7 @@ Slot column_value(const FileColumn& column, const Binding& binding, const Locati
     case FileColumnKind::kCreated: return word(fact_of(match, FileFact::kCreated));
     case FileColumnKind::kModified: return word(fact_of(match, FileFact::kModified));
     case FileColumnKind::kUri:
-      if (convert_to_slot(column.column, absolute_path(location, match.path), arena, slot)) return slot;
+      if (convert_to_slot(column.column, uri, arena, slot)) return slot;
       break;
     case FileColumnKind::kVirtual:
       if (!binding.text && column.column.type == ScalarType::kDateTime) return word(binding.date()->bits);
@@ -222,6 +231,48 @@ Slot column_value(const FileColumn& column, const Binding& binding, const Locati
       break;
   }
   fail("the name of '", match.path, "' is not valid UTF-8, so it cannot be the column ", column.column.name);
+}
+
+// Whether the script may want a file whose path starts as `bindings` say. Filters on columns that later steps bind are
+// left out, except that a date which has its year is tried with every value of its other parts.
+bool may_be_wanted(Worker& worker, const InputFiles& files, const Location& location, std::vector<Binding> bindings) {
+  constexpr int32_t kEndOfPart[kDatePartCount] = {0, 13, 32, 24, 60, 60};
+  constexpr uint64_t kMostDates = 1 << 20;
+  if (files.keep == nullptr) return true;
+  std::vector<Slot> values(bindings.size());
+  std::vector<uint8_t> is_unknown(bindings.size());
+  std::vector<size_t> dates;
+  std::set<std::pair<size_t, DatePart>> open_parts;
+  uint64_t tries = 1;
+  for (size_t index = 0; index < bindings.size(); ++index) {
+    const Column& column = files.columns[index].column;
+    const Binding& binding = bindings[index];
+    bool is_date = !binding.text && column.type == ScalarType::kDateTime && binding.parts[kYear] != Binding::kUnset;
+    for (const PathPattern& step : location.steps) {
+      for (const Placeholder& later : step.placeholders) {
+        if (later.name != column.name || !(is_date = is_date && later.is_date_part())) continue;
+        const DatePart part = date_part_of(later);
+        if (binding.parts[part] != Binding::kUnset) continue;
+        is_date = tries * kEndOfPart[part] <= kMostDates;
+        if (is_date && open_parts.emplace(index, part).second) tries *= kEndOfPart[part];
+      }
+    }
+    if (is_date) dates.push_back(index);
+    is_unknown[index] =
+        !is_date && !(binding.text && convert_to_slot(column, *binding.text, worker.lasting_arena, values[index]));
+  }
+  const auto set_date = [&](size_t index) {
+    const std::optional<DateTime> date = bindings[index].date();
+    if (date) values[index] = {{date->bits, files.columns[index].column.nullable, 0}};
+    return date.has_value();
+  };
+  while (tries-- != 0) {
+    for (uint64_t digits = tries; const auto& [index, part] : open_parts)
+      bindings[index].parts[part] =
+          static_cast<int32_t>(std::exchange(digits, digits / kEndOfPart[part]) % kEndOfPart[part]);
+    if (std::ranges::all_of(dates, set_date) && files.keep(&worker, values.data(), is_unknown.data())) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -238,6 +289,10 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
     std::string ambiguity;
     std::vector<Match> matches = find_matches(job, location, columns, ambiguity);
     worker.site = files.site;
+    std::erase_if(matches, [&](const Match& match) {
+      if (!match.is_readable() && may_be_wanted(worker, files, location, match.bindings)) throw JobError(match.failure);
+      return !match.is_readable();
+    });
     if (matches.empty() && !location.has_placeholders()) {
       fail("there is no file '", path.view(), "' under '", location.base, "'", ambiguity);
     }
@@ -246,17 +301,19 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
            ambiguity.empty() ? "; pass --allow-empty to read it as an empty rowset" : ambiguity);
     }
     if (found.empty()) found.reserve(matches.size());
+    const bool has_uri = !matches.empty() && std::ranges::count(columns, FileColumnKind::kUri, &FileColumn::kind) != 0;
+    const std::string uri_base = has_uri && location.store == nullptr ? real_path(location.base) : location.base;
     for (Match& match : matches) {
+      const std::string uri = has_uri ? join_path(uri_base, below_base(location, match.path)) : "";
       std::vector<Slot> values;
       for (size_t index = 0; index < columns.size(); ++index) {
-        values.push_back(column_value(columns[index], match.bindings[index], location, match, worker.lasting_arena));
+        values.push_back(column_value(columns[index], match.bindings[index], match, uri, worker.lasting_arena));
       }
       const bool is_kept = files.keep == nullptr || files.keep(&worker, values.data(), nullptr);
       job.file_tally().add_file(match.path, match.size, is_kept);
       if (!is_kept) continue;
       found.push_back({std::move(match.path), match.size, match.inode, std::move(values)});
-      if (job.role() != nullptr)
-        found.back().frozen_at = match.modified.tv_sec * 1'000'000'000 + match.modified.tv_nsec;
+      found.back().written_at = match.modified.tv_sec * 1'000'000'000 + match.modified.tv_nsec;
       if (location.store == nullptr) continue;
       if (scan == nullptr) scan = usql_network()->begin_scan(job.options());
       found.back().scan = scan;
@@ -273,6 +330,9 @@ bool usql_file_fact(Job* job, const String* path, FileFact fact, int64_t* value)
     fail("FILE functions take the path of one file, not the file set '", path->view(), "'");
   std::string ambiguity;
   const std::vector<Match> matches = find_matches(*job, location, {}, ambiguity);
+  for (const Match& match : matches) {
+    if (!match.is_readable()) throw JobError(match.failure);
+  }
   if (matches.empty()) return false;
   if (fact != FileFact::kExists) *value = static_cast<int64_t>(fact_of(matches.front(), fact));
   return true;

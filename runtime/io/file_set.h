@@ -20,9 +20,8 @@ struct InputFile {
   // For an object in a store: what fetches it, and its number there.
   std::shared_ptr<StoreScan> scan;
   size_t number = 0;
-  // When it was last written, in nanoseconds, if it must not be written again. A queued job may wait for hours, and a
-  // longer file does not show whether it was added to or written anew.
-  std::optional<int64_t> frozen_at;
+  // In nanoseconds. A longer file does not show whether it was added to or written anew, so no change is allowed.
+  std::optional<int64_t> written_at;
 };
 
 // The files of each path in turn, in path order, less those that `keep` prunes. None is opened.

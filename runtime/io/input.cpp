@@ -22,17 +22,21 @@ constexpr size_t kStreamBlockSize = size_t{64} << 10;
 
 class PlainInput final : public Input {
  public:
-  explicit PlainInput(const InputFile& listed) : file_(File::open(listed.path, O_RDONLY)), size_(listed.size) {
-    const struct stat status = file_.status();
-    if (status.st_ino != listed.inode) refuse("was replaced");
-    const int64_t written_at = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
-    if (listed.frozen_at && (written_at != *listed.frozen_at || static_cast<uint64_t>(status.st_size) != size_))
-      refuse("changed");
-  }
+  explicit PlainInput(const InputFile& listed)
+      : file_(File::open(listed.path, O_RDONLY)),
+        size_(listed.size),
+        inode_(listed.inode),
+        written_at_(listed.written_at) {}
 
   size_t read(uint64_t offset, char* to, size_t size) override {
     size = std::min<uint64_t>(size, size_ - std::min(offset, size_));
-    if (file_.read_at(offset, to, size) != size) refuse("shrank");
+    const size_t count = file_.read_at(offset, to, size);
+    // A write sets the time before its bytes show, so looking afterwards vouches for all that was read.
+    const struct stat status = file_.status();
+    if (status.st_ino != inode_) refuse("was replaced");
+    if (count != size || std::cmp_less(status.st_size, size_)) refuse("shrank");
+    const int64_t written_at = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+    if (written_at_ && (written_at != *written_at_ || std::cmp_greater(status.st_size, size_))) refuse("changed");
     return size;
   }
 
@@ -43,6 +47,8 @@ class PlainInput final : public Input {
 
   File file_;
   uint64_t size_;
+  uint64_t inode_;
+  std::optional<int64_t> written_at_;
 };
 
 class InputStream final : public ByteStream {

@@ -22,7 +22,7 @@ class Input {
 // Whether the content must be produced in order, so that its size is not known beforehand.
 bool is_streamed(const InputFile& file, Encoding encoding);
 
-// A file that is replaced or shrinks after it was listed is an error; what is appended to it is not read.
+// A file that is replaced or changes after it was listed is an error.
 std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding);
 // Likewise, but the bytes are as stored, whatever the file's name, and can be read in any order.
 std::unique_ptr<Input> open_plain_input(const InputFile& file);

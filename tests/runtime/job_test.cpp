@@ -17,6 +17,7 @@
 #include "runtime/job/machine.h"
 #include "stdlib/core/exception.h"
 #include "stdlib/text/bytes.h"
+#include "stdlib/time/calendar.h"
 #include "tests/runtime/harness.h"
 
 namespace usql::rt::testing {
@@ -53,7 +54,7 @@ int in_child(const std::function<int()>& body) {
   return status;
 }
 
-// Root may do anything, so it becomes another user. Where it cannot, `body` is told so by its id.
+// Root may do anything, so it becomes another user. Where it cannot, `body` runs as root.
 bool as_user(const Sandbox& box, const std::function<bool()>& body) {
   constexpr uid_t kUser = 54321;
   return in_child([&] {
@@ -119,12 +120,15 @@ TEST_CASE("the earliest exception is reported with its place and row, and no out
   CHECK(box.read("new/b") == count_to(3000));
 }
 
-TEST_CASE("a file that shrinks is an error") {
-  Sandbox box;
-  box.write("in", count_to(3000));
-  CHECK(copy_twice(box, [&](int32_t number) {
-          number == 1 ? void(box.write("in", "1\n")) : void(usleep(100));
-        }).says("shrank"));
+TEST_CASE("a file that changes while it is read is an error") {
+  for (const auto& [last, change] : std::map<int, std::string>{{1, "shrank"}, {3000, "changed"}, {4000, "changed"}}) {
+    Sandbox box;
+    const timespec long_ago[2] = {};
+    REQUIRE(utimensat(AT_FDCWD, box.write("in", count_to(3000)).c_str(), long_ago, 0) == 0);
+    const std::string text = count_to(last);
+    const auto rewrite = [&] { File::open(box.path("in"), last == 1 ? O_WRONLY | O_TRUNC : O_WRONLY).write(text); };
+    CHECK(copy_twice(box, [&](int32_t number) { number == 1 ? rewrite() : void(usleep(100)); }).says(change));
+  }
 }
 
 TEST_CASE("signals and size limits leave the old outputs") {
@@ -234,6 +238,37 @@ TEST_CASE("file sets bind virtual columns, and pruned files are not read") {
   });
   CHECK(outcome.messages == "");
   CHECK(box.read("out") == "1,\"a\",2019-12-31T00:00:00.0000000,10,2\r\n2,\"b c\",2020-02-29T00:00:00.0000000,7,2\r\n");
+}
+
+TEST_CASE("an unreadable folder fails a file set only if its files may be wanted") {
+  Sandbox box;
+  for (const char* name : {"a/2019/12/1", "a/2020/01/1", "a/2020/01/2", "b/2020/01/1"}) box.write(name, "1\n");
+  const FileColumn columns[] = {
+      {{"site", ScalarType::kString, 0}}, {{"day", ScalarType::kDateTime, 0}}, {{"part", ScalarType::kInt, 0}}};
+  static DateTime first_day;
+  const auto keep = [](WorkerState*, const Slot* values, const uint8_t* is_unknown) {
+    const auto lacks = [&](size_t index) { return is_unknown != nullptr && is_unknown[index] != 0; };
+    return (lacks(0) || load<String>(&values[0]).view() == "a") &&
+           (lacks(1) || load<DateTime>(&values[1]).ticks() >= first_day.ticks()) &&
+           (lacks(2) || load<int32_t>(&values[2]) == 1);
+  };
+  const auto run = [&](int year, int month, const std::string& last_step = "{part}") {
+    first_day = make_date_time(date_ticks(year, month, 1));
+    const auto write = [](WorkerState* worker, const Row& row, const Slot*) {
+      write_row(local<TextBuffer>(worker, 0), numbers(), row);
+    };
+    return box.run([&](Job* job) {
+      scan(job, "/{site}/{day:yyyy}/{day:MM}/" + last_step, numbers(), write, {output(job, "out", numbers(), 0)},
+           {.column_count = 3, .columns = columns, .keep = keep});
+    });
+  };
+  // One cannot be listed; in the other, names can be read but lead nowhere.
+  chmod(box.path("a/2019").c_str(), 0);
+  chmod(box.path("b/2020/01").c_str(), 0444);
+  CHECK(as_user(box, [&] { return run(2020, 1).status == 0 && box.read("out") == "1\r\n"; }));
+  CHECK(as_user(box, [&] { return geteuid() == 0 || run(2019, 12).says("a/2019: error: cannot list"); }));
+  CHECK(as_user(box, [&] { return run(2020, 1, "{part}.typo").says("matches no file"); }));
+  for (const char* name : {"a/2019", "b/2020/01"}) chmod(box.path(name).c_str(), 0755);
 }
 
 TEST_CASE("the data can name more outputs than there are file descriptors") {
