@@ -83,7 +83,7 @@ class TableFiles final : public Destination {
   TableFiles(Job& job, uint32_t site) : groups_(job, site, true), job_(job), site_(site) {}
 
   void write(Piece& piece) override {
-    for (parquet::ByteReader bytes(piece.view()); bytes.left() != 0;) {
+    for (parquet::ByteReader bytes = groups_.begin_piece(piece); bytes.left() != 0;) {
       const auto run = load<Run>(bytes.take(sizeof(Run)));
       if (std::exchange(partition_, run.partition) != run.partition) end_open_files();
       for (std::vector<parquet::Stripe> stripes = parquet::take_stripes(*run.design, bytes);

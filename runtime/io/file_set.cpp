@@ -18,7 +18,9 @@
 namespace usql::rt {
 namespace {
 
-constexpr size_t kNamesPerTurn = 128;
+constexpr size_t kNamesAlone = 128;
+// About as many as the system lists at a time, so that one worker examines names while another waits for more.
+constexpr size_t kNamesPerTurn = 1024;
 
 struct Match {
   std::string path;
@@ -72,11 +74,12 @@ class Walk {
     for (size_t index = 0; !is_literal && index < folders.size(); ++index) listings.emplace_back(folders[index].path);
     const size_t sharers = is_literal ? 1 : job_.worker_count() / (folders.size() + 1) + 1;
     std::vector<std::vector<Match>> found(folders.size() * sharers);
-    share_out(found.size(), [&](uint64_t task) -> size_t {
+    std::vector<std::vector<Match*>> sorted(found.size());
+    share_out(found.size(), [&](uint64_t task, size_t most_names) -> size_t {
       const Match& folder = folders[task / sharers];
       std::vector<std::string> names;
       try {
-        if (folder.is_readable()) names = is_literal ? step.literals : listings[task / sharers].next(kNamesPerTurn);
+        if (folder.is_readable()) names = is_literal ? step.literals : listings[task / sharers].next(most_names);
         if (!folder.is_readable() && task % sharers == 0) found[task].push_back(folder);
       } catch (const JobError& error) {
         found[task].emplace_back(folder).failure = error.what();
@@ -88,35 +91,43 @@ class Walk {
         match.path = join_path(folder.path, name);
         if (!is_last || examine(match)) found[task].push_back(std::move(match));
       }
+      if (names.size() == most_names) return most_names;
+      for (Match& match : found[task]) sorted[task].push_back(&match);
+      std::ranges::sort(sorted[task], {}, &Match::path);
       return names.size();
     });
 
     std::vector<Match*> order;
-    for (size_t task = 0, first = 0; task < found.size(); ++task) {
-      for (Match& match : found[task]) order.push_back(&match);
-      if ((task + 1) % sharers == 0)
-        std::ranges::sort(std::span(order).subspan(std::exchange(first, order.size())), {}, &Match::path);
-    }
+    for (size_t first = 0; first < sorted.size(); first += sharers)
+      std::ranges::copy(merge(std::span(sorted).subspan(first, sharers)), std::back_inserter(order));
     std::vector<Match> matches;
     matches.reserve(order.size());
     for (Match* match : order) matches.push_back(std::move(*match));
     return matches;
   }
 
-  // A task takes turns until one has fewer than kNamesPerTurn names. Threads start only past that many in all.
-  void share_out(uint64_t count, const std::function<size_t(uint64_t)>& take_turn) const {
+  static std::vector<Match*> merge(std::span<std::vector<Match*>> runs) {
+    if (runs.size() == 1) return std::move(runs.front());
+    std::vector<Match*> all;
+    std::ranges::merge(merge(runs.first(runs.size() / 2)), merge(runs.subspan(runs.size() / 2)),
+                       std::back_inserter(all), {}, &Match::path, &Match::path);
+    return all;
+  }
+
+  // A task takes turns until one finds fewer names than it may take. Threads start only past kNamesAlone in all.
+  void share_out(uint64_t count, const std::function<size_t(uint64_t, size_t)>& take_turn) const {
     uint64_t first = 0;
     // FILE.EXISTS and its kin may be called from inside a task, and their paths have no placeholders.
-    for (size_t seen = 0; first < count && (seen < kNamesPerTurn || !location_.has_placeholders());) {
-      const size_t names = take_turn(first);
+    for (size_t seen = 0; first < count && (seen < kNamesAlone || !location_.has_placeholders());) {
+      const size_t names = take_turn(first, kNamesAlone);
       seen += names;
-      first += names < kNamesPerTurn;
+      first += names < kNamesAlone;
     }
     if (first == count) return;
     const uint32_t site = job_.worker(0).site;
     job_.run_tasks(count - first, [&](Worker& worker, uint64_t number) {
       worker.site = site;
-      while (take_turn(first + number) == kNamesPerTurn) continue;
+      while (take_turn(first + number, kNamesPerTurn) == kNamesPerTurn) continue;
     });
     job_.worker(0).site = site;
   }

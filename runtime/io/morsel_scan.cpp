@@ -86,7 +86,7 @@ class MorselScan final : public Source {
 
   void read_all(std::span<const InputFile> files) {
     const auto is_long_stream = [this](const InputFile& file) {
-      return is_streamed(file, encoding_) && file.size > job_.options().morsel_size;
+      return file.size > job_.options().morsel_size && is_streamed(file, encoding_);
     };
     const bool shares_streams =
         2 * static_cast<size_t>(std::ranges::count_if(files, is_long_stream)) <= job_.worker_count();

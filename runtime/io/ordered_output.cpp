@@ -6,8 +6,8 @@
 namespace usql::rt {
 namespace {
 
-// Enough for a task of a sort, whose rows come all at once.
-constexpr uint64_t kWindowPerWorker = uint64_t{8} << 20;
+// Enough for a task of a sort, whose rows come all at once, or for a row group of Parquet.
+constexpr uint64_t kWindowPerWorker = uint64_t{16} << 20;
 
 }  // namespace
 

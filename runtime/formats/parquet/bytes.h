@@ -54,6 +54,11 @@ class ByteReader {
 // The kPadding bytes after its end may be written.
 class ByteWriter {
  public:
+  ByteWriter() = default;
+  // Goes on after the first `size` of these bytes.
+  ByteWriter(Buffer<> bytes, size_t size) : bytes_(std::move(bytes)), size_(size) {}
+  Buffer<> release() { return std::move(bytes_); }
+
   char* data() const { return bytes_.data(); }
   size_t size() const { return size_; }
   std::string_view view() const { return {data(), size_}; }

@@ -115,12 +115,15 @@ std::string_view LeafReader::load(const PageHeader& header, Buffer<>& buffer) {
   if (levels > std::min(header.size, header.plain_size) || (!is_compressed && header.size != header.plain_size))
     damaged("the sizes of a page disagree");
   char* out = buffer.reserve(header.plain_size);
-  const bool is_direct = !is_compressed && header.size > kReadAhead;
-  const std::string_view stored = is_direct ? std::string_view(out, input_->read(offset_, out, header.size))
-                                            : peek(header.size).substr(0, header.size);
+  // One buffer serves all columns, and so stays in cache.
+  thread_local Buffer<> compressed;
+  char* const direct = header.size <= kReadAhead ? nullptr : is_compressed ? compressed.reserve(header.size) : out;
+  const std::string_view stored = direct != nullptr
+                                      ? std::string_view(direct, input_->read(offset_, direct, header.size))
+                                      : peek(header.size).substr(0, header.size);
   offset_ += header.size;
   if (header.checksum && *header.checksum != page_checksum(stored)) damaged("a page does not match its checksum");
-  if (!is_direct) stored.copy(out, is_compressed ? levels : header.size);
+  if (direct != out) stored.copy(out, is_compressed ? levels : header.size);
   if (is_compressed) decompress_page(codec_, stored.substr(levels), out + levels, header.plain_size - levels);
   return {out, header.plain_size};
 }

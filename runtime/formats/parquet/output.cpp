@@ -60,7 +60,7 @@ class ParquetFiles final : public Destination {
   void write(Piece& piece) override {
     auto segment = piece.segments.begin();
     NamedFile* name = nullptr;
-    for (ByteReader bytes(piece.view()); bytes.left() != 0;) {
+    for (ByteReader bytes = groups_.begin_piece(piece); bytes.left() != 0;) {
       if (segment != piece.segments.end() && segment->begin == piece.size - bytes.left()) name = segment++->file;
       std::vector<Stripe> stripes = take_stripes(design, bytes);
       OutputFile& file = file_named(name);

@@ -15,15 +15,15 @@ constexpr size_t kShelfBufferSize = size_t{64} << 10;
 // In place of a leaf: the group must first be fetched from the shelf.
 constexpr size_t kShelved = SIZE_MAX;
 
+// A smaller piece, or one that is half empty, is copied.
+constexpr size_t kLeastKeptPiece = size_t{32} << 10;
+
 using StripeSizes = std::array<uint64_t, 5>;
 
-void put_stripe(const Stripe& stripe, Piece& piece) {
-  char* next = extend(piece, sizeof(StripeSizes) + stripe.size());
-  store(next, StripeSizes{stripe.repetitions.size(), stripe.definitions.size(), stripe.values.size(), stripe.row_count,
-                          stripe.value_count});
-  next += sizeof(StripeSizes);
-  for (const std::string_view part : {stripe.repetitions, stripe.definitions, stripe.values})
-    next += part.copy(next, part.size());
+void put_stripe(const Stripe& stripe, ByteWriter& out) {
+  out.put(StripeSizes{stripe.repetitions.size(), stripe.definitions.size(), stripe.values.size(), stripe.row_count,
+                      stripe.value_count});
+  for (const std::string_view part : {stripe.repetitions, stripe.definitions, stripe.values}) out.append(part);
 }
 
 }  // namespace
@@ -41,43 +41,46 @@ Design::Design(std::span<const Field> fields, std::vector<ColumnOptions> its_opt
 void Splitter::split(const Design& design, const ColumnBatch& batch, Piece& piece) {
   design_ = &design;
   stripes_.resize(design.layout.leaves.size());
+  ByteWriter out(std::move(piece.bytes), piece.size);
   for (size_t field = 0; field < design_->layout.fields.size(); ++field) {
     const Shape& shape = *design_->layout.fields[field];
     if (shape.parts.empty()) {
-      split_flat(shape, batch.columns[field], batch.row_count);
-    } else {
-      for (size_t row = 0; row < batch.row_count; ++row)
-        split_nested(shape, batch.columns[field] + row * shape.type->size, 0);
+      split_flat(shape, batch.columns[field], batch.row_count, out);
+      continue;
     }
+    for (size_t row = 0; row < batch.row_count; ++row)
+      split_nested(shape, batch.columns[field] + row * shape.type->size, 0);
     for (StripeBuffer& stripe : std::span(stripes_).first(shape.end_leaf).subspan(shape.first_leaf)) {
       stripe.row_count = batch.row_count;
-      put_stripe(stripe.view(), piece);
+      put_stripe(stripe.view(), out);
       stripe.clear();
     }
   }
+  piece.size = out.size();
+  piece.bytes = out.release();
 }
 
-void Splitter::add_values(size_t leaf, const char* values, size_t count) {
+void Splitter::add_values(size_t leaf, const char* values, size_t count, ByteWriter& out) const {
   const size_t field = design_->field_of_leaf[leaf];
-  append_plain(design_->layout.leaves[leaf], field, design_->options[field].fidelity, values, count,
-               stripes_[leaf].values);
+  append_plain(design_->layout.leaves[leaf], field, design_->options[field].fidelity, values, count, out);
 }
 
-void Splitter::split_flat(const Shape& shape, const char* values, size_t count) {
-  StripeBuffer& stripe = stripes_[shape.first_leaf];
-  add_values(shape.first_leaf, values, count);
-  stripe.value_count = count;
-  if (shape.levels.definition == 0) return;
-  char* definitions = stripe.definitions.extend(count);
+void Splitter::split_flat(const Shape& shape, const char* values, size_t count, ByteWriter& out) const {
+  const size_t start = out.size();
+  const size_t levels = shape.levels.definition != 0 ? count : 0;
+  char* definitions = out.extend(sizeof(StripeSizes) + levels) + sizeof(StripeSizes);
   const size_t stride = shape.type->size;
   const size_t flag = shape.type->shape == TypeShape::kNullable ? shape.type->arguments[0]->size : 0;
-  size_t present = 0;
-  for (size_t row = 0; row < count; ++row, values += stride) {
-    const bool is_present = flag != 0 ? values[flag] != 0 : load<const char*>(values) != nullptr;
+  size_t present = count - levels;
+  for (size_t row = 0; row < levels; ++row) {
+    const char* value = values + row * stride;
+    const bool is_present = flag != 0 ? value[flag] != 0 : load<const char*>(value) != nullptr;
     definitions[row] = static_cast<char>(is_present);
     present += static_cast<size_t>(is_present);
   }
-  stripe.value_count = present;
+  const size_t first_value = out.size();
+  add_values(shape.first_leaf, values, count, out);
+  store(out.data() + start, StripeSizes{0, levels, out.size() - first_value, count, present});
 }
 
 void Splitter::split_nested(const Shape& shape, const char* value, uint32_t repetition) {
@@ -95,7 +98,7 @@ void Splitter::split_nested(const Shape& shape, const char* value, uint32_t repe
     stripes_[leaf].definitions.put(static_cast<uint8_t>(shape.levels.definition - (is_present ? 0 : 1)));
   }
   if (!is_present || !shape.parts.empty()) return;
-  add_values(shape.first_leaf, value, 1);
+  add_values(shape.first_leaf, value, 1, stripes_[shape.first_leaf].values);
   ++stripes_[shape.first_leaf].value_count;
 }
 
@@ -108,8 +111,31 @@ std::vector<Stripe> take_stripes(const Design& design, ByteReader& bytes) {
   return stripes;
 }
 
-GroupWriter::GroupWriter(Job& job, uint32_t site, bool keeps_spares, Destination* files)
-    : job_(job), site_(site), writers_(job.worker_count()), keeps_spares_(keeps_spares), files_(files) {}
+GroupWriter::GroupWriter(Job& job, uint32_t site, bool has_few_files, Destination* files)
+    : job_(job), site_(site), lanes_(job.worker_count()), has_few_files_(has_few_files), files_(files) {}
+
+ByteReader GroupWriter::begin_piece(Piece& piece) {
+  const ByteReader bytes(piece.view());
+  lent_ = nullptr;
+  if (!has_few_files_ || piece.size < std::max(kLeastKeptPiece, piece.bytes.capacity() / 2)) return bytes;
+  // Groups let go of their parts under this lock.
+  const std::lock_guard lock(mutex_);
+  if (loans_.empty() || loans_.front().use_count() != 1) loans_.push_front(std::make_shared<Buffer<>>());
+  lent_ = loans_.emplace_back(std::move(loans_.front()));
+  loans_.pop_front();
+  std::swap(*lent_, piece.bytes);
+  return bytes;
+}
+
+void GroupWriter::keep_part(PendingGroup& group, std::vector<Stripe> stripes) const {
+  if (group.stripes[0].row_count != 0) {
+    const auto copies = std::make_shared<std::vector<StripeBuffer>>(stripes.size());
+    copies->swap(group.stripes);
+    PendingGroup::Part& part = group.parts.emplace_back(PendingGroup::Part{copies});
+    for (const StripeBuffer& copy : *copies) part.stripes.push_back(copy.view());
+  }
+  group.parts.push_back({lent_, std::move(stripes)});
+}
 
 void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes, uint64_t most_rows) {
   const Design& design = file.design_;
@@ -124,11 +150,13 @@ void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes, uint64_t mos
     }
     PendingGroup& group = *file.group_;
     const size_t rows = std::min({design.group_rows - file.group_rows_, stripes[0].row_count, most_rows});
+    std::vector<Stripe> kept;
     for (size_t leaf = 0; leaf < stripes.size(); ++leaf) {
       const Stripe taken = stripes[leaf].take(design.layout.leaves[leaf], rows);
-      group.stripes[leaf].append(taken);
+      lent_ != nullptr ? kept.push_back(taken) : group.stripes[leaf].append(taken);
       for (uint64_t* total : {&group.size, &open_size_, &file.group_size_, &file.plain_size_}) *total += taken.size();
     }
+    if (lent_ != nullptr) keep_part(group, std::move(kept));
     most_rows -= rows;
     file.row_count_ += rows;
     file.group_rows_ += rows;
@@ -137,20 +165,22 @@ void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes, uint64_t mos
 }
 
 void GroupWriter::seal(OpenFile& file) {
-  file.group_rows_ = file.group_size_ = 0;
+  const uint64_t row_count = std::exchange(file.group_rows_, 0);
+  file.group_size_ = 0;
   if (file.shelved_.size != 0) {
     // Many groups may be sealed at once, so each is fetched only when a worker is ready for it.
     shelve(file);
     flush_shelf();
     const std::lock_guard lock(mutex_);
-    sealed_.push_back(std::make_unique<PendingGroup>(
-        PendingGroup{.file = &file, .shelved = std::exchange(file.shelved_, {}), .unfinished = 1}));
+    sealed_.push_back(std::make_unique<PendingGroup>(PendingGroup{
+        .file = &file, .row_count = row_count, .shelved = std::exchange(file.shelved_, {}), .unfinished = 1}));
     unclaimed_.emplace_back(sealed_.back().get(), kShelved);
   }
   if (file.group_ == nullptr) return;
   PendingGroup& group = *file.group_;
   open_size_ -= std::exchange(group.size, 0) + kLeafOverhead * group.stripes.size();
   group.file = &file;
+  group.row_count = row_count;
   const std::lock_guard lock(mutex_);
   offer_chunks(group, unclaimed_.end());
   sealed_.push_back(std::move(file.group_));
@@ -169,16 +199,16 @@ void GroupWriter::shelve(OpenFile& file) {
   const std::unique_ptr<PendingGroup> group = std::move(file.group_);
   if (group == nullptr) return;
   open_size_ -= group->size + kLeafOverhead * group->stripes.size();
-  const size_t start = unwritten_.size;
-  store(extend(unwritten_, sizeof(Extent)), file.shelved_);
+  const size_t start = unwritten_.size();
+  unwritten_.put(file.shelved_);
   for (const StripeBuffer& stripe : group->stripes) put_stripe(stripe.view(), unwritten_);
-  file.shelved_ = {shelf_.written_bytes() + start, unwritten_.size - start};
-  if (unwritten_.size >= kShelfBufferSize) flush_shelf();
+  file.shelved_ = {shelf_.written_bytes() + start, unwritten_.size() - start};
+  if (unwritten_.size() >= kShelfBufferSize) flush_shelf();
 }
 
 void GroupWriter::flush_shelf() {
-  if (unwritten_.size != 0) shelf_.append(job_.memory().temp_dir(), std::array{unwritten_.view()});
-  unwritten_.size = 0;
+  if (unwritten_.size() != 0) shelf_.append(job_.memory().temp_dir(), std::array{unwritten_.view()});
+  unwritten_.clear();
 }
 
 void GroupWriter::unshelve(PendingGroup& group) const {
@@ -202,6 +232,19 @@ void GroupWriter::end(OpenFile& file) {
   sealed_.push_back(std::make_unique<PendingGroup>(&file));
 }
 
+void GroupWriter::encode(Lane& lane, PendingGroup& group, size_t leaf) const {
+  Stripe whole = group.stripes[leaf].view();
+  if (!group.parts.empty()) {
+    lane.whole.clear();
+    for (const PendingGroup::Part& part : group.parts) lane.whole.append(part.stripes[leaf]);
+    lane.whole.append(whole);
+    whole = lane.whole.view();
+  }
+  const Design& design = group.file->design_;
+  const Codec codec = design.options[design.field_of_leaf[leaf]].codec;
+  group.chunks[leaf] = lane.writer.write(design.layout.leaves[leaf], codec, whole, group.pages[leaf]);
+}
+
 void GroupWriter::encode_sealed(Worker& worker) {
   // Workers wait for a slow disk, or else groups would pile up before it.
   std::unique_lock lock(mutex_);
@@ -215,12 +258,10 @@ void GroupWriter::encode_sealed(Worker& worker) {
       offer_chunks(*group, unclaimed_.begin());
       continue;
     }
-    const Design& design = group->file->design_;
-    group->chunks[leaf] =
-        writers_[worker.index].write(design.layout.leaves[leaf], design.options[design.field_of_leaf[leaf]].codec,
-                                     group->stripes[leaf].view(), group->pages[leaf]);
+    encode(lanes_[worker.index], *group, leaf);
     lock.lock();
     if (--group->unfinished != 0) continue;
+    group->parts.clear();
     ++encoded_;
     if (!is_writing_) write_finished(lock);
     lock.unlock();
@@ -244,7 +285,7 @@ void GroupWriter::write_finished(std::unique_lock<std::mutex>& lock) {
     }
     lock.lock();
     encoded_ -= !group.stripes.empty();
-    if (!error && keeps_spares_ && !group.stripes.empty()) spare_.push_back(std::move(sealed_.front()));
+    if (!error && has_few_files_ && !group.stripes.empty()) spare_.push_back(std::move(sealed_.front()));
     sealed_.pop_front();
     written_.notify_all();
   }
@@ -271,7 +312,7 @@ void GroupWriter::write_group(PendingGroup& group) {
     group.chunks[leaf].offset = file.size_;
     write(group.pages[leaf]);
   }
-  file.written_.push_back({group.stripes[0].row_count, std::move(group.chunks)});
+  file.written_.push_back({group.row_count, std::move(group.chunks)});
   for (StripeBuffer& stripe : group.stripes) stripe.clear();
 }
 
@@ -283,7 +324,9 @@ void GroupWriter::finish() {
   std::unique_lock lock(mutex_);
   write_finished(lock);
   spare_.clear();
-  writers_.clear();
+  lanes_.clear();
+  loans_.clear();
+  lent_ = nullptr;
 }
 
 }  // namespace usql::rt::parquet

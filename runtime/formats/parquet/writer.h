@@ -1,8 +1,9 @@
 // Writes Parquet files in three steps, of which only the short middle one takes turns.
 //
-// Each worker splits its batches into stripes of plain values. In the order of the tasks, the stripes are then appended
-// to the open row group of their file. A full group is sealed: any worker that is free encodes one of its chunks, and
-// groups go to their files in the order in which they were sealed. So the bytes do not depend on the threads' timing.
+// Each worker splits its batches into stripes of plain values. In the order of the tasks, the stripes are then given
+// to the open row group of their file, which keeps large ones where they lie. A full group is sealed: any worker that
+// is free encodes one of its chunks, and groups go to their files in the order in which they were sealed. So the bytes
+// do not depend on the threads' timing.
 //
 // Where so many files are open that their groups would be tiny, the stripes wait on a shelf, which is a temporary file.
 #pragma once
@@ -36,8 +37,8 @@ class Splitter {
   void split(const Design& design, const ColumnBatch& batch, Piece& piece);
 
  private:
-  void add_values(size_t leaf, const char* values, size_t count);
-  void split_flat(const Shape& shape, const char* values, size_t count);
+  void add_values(size_t leaf, const char* values, size_t count, ByteWriter& out) const;
+  void split_flat(const Shape& shape, const char* values, size_t count, ByteWriter& out) const;
   void split_nested(const Shape& shape, const char* value, uint32_t repetition);
 
   const Design* design_ = nullptr;
@@ -56,10 +57,18 @@ struct Extent {
 };
 
 struct PendingGroup {
+  // A stripe for each leaf.
+  struct Part {
+    std::shared_ptr<const void> owner;
+    std::vector<Stripe> stripes;
+  };
+
   OpenFile* file = nullptr;
-  std::vector<StripeBuffer> stripes;  // None where this stands for the footer.
-  uint64_t size = 0;                  // Of the stripes.
-  Extent shelved;                     // Where they all are instead, until a worker fetches them.
+  std::vector<Part> parts;
+  std::vector<StripeBuffer> stripes;  // Copies, which follow the parts. None where this stands for the footer.
+  uint64_t row_count = 0;
+  uint64_t size = 0;  // Of both.
+  Extent shelved;     // Where they all are instead, until a worker fetches them.
   std::vector<Chunk> chunks;
   std::vector<Piece> pages;
   size_t unfinished = 0;
@@ -97,11 +106,13 @@ class OpenFile {
 // The other two steps. One thread at a time calls any method but encode_sealed.
 class GroupWriter {
  public:
-  // A spare group keeps its largest buffers, which many open files would multiply.
+  // Only with few files do groups keep pieces and spare buffers, which many would multiply; and none is then shelved.
   // `files`, if any, is where the bytes go, and is caught up with as they do.
-  GroupWriter(Job& job, uint32_t site, bool keeps_spares, Destination* files = nullptr);
+  GroupWriter(Job& job, uint32_t site, bool has_few_files, Destination* files = nullptr);
 
-  // Takes up to `most_rows` rows off the stripes.
+  // Returns the piece's bytes, and may exchange its buffer for another.
+  ByteReader begin_piece(Piece& piece);
+  // Takes up to `most_rows` rows off the stripes, which lie in that piece.
   void append(OpenFile& file, std::span<Stripe> stripes, uint64_t most_rows = UINT64_MAX);
   // The bytes in memory of groups that are not sealed.
   uint64_t open_size() const { return open_size_; }
@@ -117,6 +128,13 @@ class GroupWriter {
  private:
   using Claims = std::deque<std::pair<PendingGroup*, size_t>>;
 
+  struct Lane {
+    ChunkWriter writer;
+    StripeBuffer whole;
+  };
+
+  void keep_part(PendingGroup& group, std::vector<Stripe> stripes) const;
+  void encode(Lane& lane, PendingGroup& group, size_t leaf) const;
   void shelve(OpenFile& file);
   void flush_shelf();
   void offer_chunks(PendingGroup& group, Claims::iterator place);
@@ -126,12 +144,15 @@ class GroupWriter {
 
   Job& job_;
   uint32_t site_;
-  std::vector<ChunkWriter> writers_;
+  std::vector<Lane> lanes_;
   uint64_t open_size_ = 0;
-  bool keeps_spares_;
+  bool has_few_files_;
+  // The current piece's buffer, if groups may keep it, and all such buffers, from the oldest.
+  std::shared_ptr<Buffer<>> lent_;
+  std::deque<std::shared_ptr<Buffer<>>> loans_;
   Destination* files_;
   SpillFile shelf_;
-  Piece unwritten_;  // The end of the shelf.
+  ByteWriter unwritten_;  // The end of the shelf.
 
   std::mutex mutex_;
   std::condition_variable written_;
