@@ -12,13 +12,8 @@ namespace usql::codegen {
 namespace {
 
 using rt::concat;
+using rt::json::quoted;
 using Texts = std::vector<std::string>;
-
-std::string quoted(std::string_view text) {
-  std::string json;
-  rt::json::append_string(json, text);
-  return json;
-}
 
 std::string array_of(const Texts& values) {
   std::string json = "[";

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "stdlib/text/utf16.h"
+
 namespace usql::rt {
 
 struct Character {
@@ -41,10 +43,8 @@ constexpr size_t valid_utf8_prefix(std::string_view text) {
 }
 
 inline void append_character(std::string& text, char32_t code) {
-  if (code < 0x80) return text.push_back(static_cast<char>(code));
-  int shift = code < 0x800 ? 6 : code < 0x10000 ? 12 : 18;
-  text.push_back(static_cast<char>(0xFF80 >> shift / 6 | code >> shift));
-  while (shift != 0) text.push_back(static_cast<char>(0x80 | (code >> (shift -= 6) & 0x3F)));
+  char bytes[sizeof code];
+  text.append(bytes, write_code(bytes, code));
 }
 
 }  // namespace usql::rt

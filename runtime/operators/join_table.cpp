@@ -2,9 +2,11 @@
 // lists are compacted by arithmetic, so neither memory latency nor the varying length of buckets stalls the loop.
 #include "runtime/operators/join_table.h"
 
+#include <numeric>
+
 namespace usql::rt {
 
-JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches) {
+JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches), has_key(options.key_count != 0) {
   using enum JoinKind;
   const JoinKind kind = options.kind;
   gives_pairs = kind == kInner || kind == kLeftOuter || kind == kRightOuter || kind == kFullOuter;
@@ -62,7 +64,7 @@ void JoinProbe::probe(Block block, ProbeHistory* history) {
     std::fill_n(matched_, rows.size(), false);
     if (history != nullptr && rules_.keeps_any(side))
       std::copy_n(history->matched.begin() + static_cast<ptrdiff_t>(history->position), rows.size(), matched_);
-    match_batch(rows);
+    rules_.has_key ? match_batch(rows) : match_all(rows);
     probed_ += rows.size();
     hits_ += static_cast<uint64_t>(std::count(matched_, matched_ + rows.size(), true));
     if (!rules_.keeps_any(side)) return;
@@ -111,22 +113,39 @@ void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
   }
 }
 
-// Returns whether the row must see the rest of its bucket.
+// With no key, each entry meets every row that is still open.
+void JoinProbe::match_all(std::span<const KeyedRecord* const> rows) {
+  uint16_t open[kBatchSize];
+  std::iota(open, open + rows.size(), 0);
+  for (size_t entry = 0, count = rows.size(); entry < table_.size() && count != 0; ++entry) {
+    worker_.job->check_cancelled(worker_);
+    const KeyedRecord* built = JoinTable::record_of(table_.entries_[entry]);
+    for (const uint16_t index : std::span(open, std::exchange(count, 0))) {
+      open[count] = index;
+      count += test_pair(entry, built, rows[index], index);
+    }
+  }
+}
+
+// These return whether the row must see the rest of its bucket.
 USQL_INLINE inline bool JoinProbe::visit(const Cursor& cursor) {
   const KeyedRecord* built = JoinTable::record_of(table_.entries_[cursor.at]);
-  if (!in_same_group(built, cursor.row)) return true;
+  return !in_same_group(built, cursor.row) || test_pair(cursor.at, built, cursor.row, cursor.index);
+}
+
+USQL_INLINE inline bool JoinProbe::test_pair(size_t entry, const KeyedRecord* built, const KeyedRecord* row,
+                                             size_t index) {
   const bool marks = rules_.keeps_any(build_);
-  const auto mark = [&] { return std::atomic_ref(table_.marks_[cursor.at]); };
+  const auto mark = [&] { return std::atomic_ref(table_.marks_[entry]); };
   const bool is_marked = marks && mark().load(std::memory_order_relaxed) != 0;
   // Where only the key counts, whoever marked this entry goes on to mark the rest of its key.
   if (is_marked && !rules_.gives_pairs) return rules_.matches != nullptr;
   if (rules_.matches != nullptr &&
-      !rules_.matches(&worker_, build_ == kLeft ? built : cursor.row, build_ == kLeft ? cursor.row : built)) {
+      !rules_.matches(&worker_, build_ == kLeft ? built : row, build_ == kLeft ? row : built))
     return true;
-  }
-  matched_[cursor.index] = true;
+  matched_[index] = true;
   if (marks && !is_marked) mark().store(1, std::memory_order_relaxed);
-  if (rules_.gives_pairs) add(built, cursor.row);
+  if (rules_.gives_pairs) add(built, row);
   return rules_.gives_pairs || marks;
 }
 

@@ -24,6 +24,7 @@ struct JoinRules {
   bool keeps_any(Side side) const { return keeps_matched[side] || keeps_unmatched[side]; }
 
   decltype(JoinOptions::matches) matches;
+  bool has_key;
   bool gives_pairs;
   bool keeps_matched[2];
   bool keeps_unmatched[2];
@@ -104,7 +105,9 @@ class JoinProbe {
   };
 
   void match_batch(std::span<const KeyedRecord* const> rows);
+  void match_all(std::span<const KeyedRecord* const> rows);
   bool visit(const Cursor& cursor);
+  bool test_pair(size_t entry, const KeyedRecord* built, const KeyedRecord* row, size_t index);
   void add(const KeyedRecord* built, const KeyedRecord* probed);
   void flush();
 

@@ -56,34 +56,37 @@ class JsonOutput final : public ColumnOutput {
     for (const Field& field : fields()) {
       const std::optional<ScalarType> type = scalar_type_of(*field.type);
       if (!type) fail("JsonOutputter cannot write column '", field.name, "', of type ", type_name(*field.type));
-      Member& member = members_.emplace_back(Member{"", *type});
-      json::append_string(member.label, field.name);
-      member.label += ':';
+      members_.push_back({copy(labels_, std::string_view(concat(',', json::quoted(field.name), ':'))), *type});
     }
   }
 
  private:
   struct Member {
-    std::string label;
+    String label;
     ScalarType type;
   };
 
-  void encode(Worker&, const ColumnBatch& batch, Piece& piece) override {
-    std::string text;
+  void encode(Worker& worker, const ColumnBatch& batch, Piece& piece) override {
+    const Arena::Mark mark = worker.row_arena.mark();
+    TextBuilder text(worker.row_arena);
     for (size_t row = 0; row < batch.row_count; ++row) {
-      text += ",{";
+      text.append(',');
+      text.append('{');
+      size_t comma = 1;
       for (size_t field = 0; field < members_.size(); ++field) {
         const TypeInfo& type = *fields()[field].type;
         const char* value = address_at(type, batch.columns[field], row);
         if (is_null(type, value)) continue;
-        if (text.back() != '{') text += ',';
-        json::append_value(text += members_[field].label, members_[field].type, value);
+        text.append(slice(members_[field].label, std::exchange(comma, 0)));
+        json::append_value(text, members_[field].type, value);
       }
-      text += '}';
+      text.append('}');
     }
-    text.copy(extend(piece, text.size()), text.size());
+    text.view().view().copy(extend(piece, text.view().size), text.view().size);
+    worker.row_arena.release(mark);
   }
 
+  Arena labels_;
   std::vector<Member> members_;
 };
 

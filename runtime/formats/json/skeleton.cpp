@@ -27,8 +27,7 @@ USQL_INLINE inline size_t read_string(String text, bool is_utf8, Node& node) {
     if ((block::mask((bytes == '\\') | ((bytes & ~0x1F) == 0)) & inside) != 0) return 0;
     size += static_cast<size_t>(std::countr_zero(quotes));
   }
-  const auto is_not_ascii = [data](size_t offset) { return block::below(data + offset, 0); };
-  if (!is_utf8 && block::scan(size, is_not_ascii) != size && valid_utf8_prefix({data, size}) != size) return 0;
+  if (!is_utf8 && !is_ascii({data, size}) && valid_utf8_prefix({data, size}) != size) return 0;
   node.kind = Node::kString;
   node.text = {data, size};
   return size + 2;

@@ -14,22 +14,56 @@
 namespace usql::rt::json {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr size_t kScalarRoom = 96;
 
-// A whole number gets ".0", to stay a real.
-void append_real(std::string& out, std::string_view digits) {
-  if (digits == "NaN" || digits.ends_with("Infinity")) return append_string(out, digits);
-  out.append(digits).append(digits.find_first_of(".E") == std::string_view::npos ? ".0" : "");
+// Returns the size of the character with which `text` starts.
+size_t append_special(TextBuilder& out, std::string_view text) {
+  const auto [code, size] = first_character(text);
+  if (size == 0) fail("a string to be written holds half of a surrogate pair");
+  if (const size_t known = U"\"\\\n\r\t\b\f"sv.find(code); known != std::u32string_view::npos) {
+    out.append('\\');
+    out.append("\"\\nrtbf"[known]);
+  } else if (code < ' ' || code == 0x85 || code == 0x2028 || code == 0x2029) {
+    out.append("\\u"sv);
+    for (int shift = 12; shift >= 0; shift -= 4) out.append("0123456789abcdef"[code >> shift & 15]);
+  } else {
+    out.append(text.substr(0, size));
+  }
+  return size;
+}
+
+void append_string(TextBuilder& out, String text) {
+  out.append('"');
+  for (;; text = slice(text, append_special(out, text.view()))) {
+    const size_t plain = block::scan(text.size, [data = text.data](size_t at) {
+      return block::below(data + at, ' ') | block::equal(data + at, '"') | block::equal(data + at, '\\');
+    });
+    out.advance(copy_padded(out.room(plain), text.data, plain));
+    if (plain == text.size) break;
+    text = slice(text, plain);
+  }
+  out.append('"');
+}
+
+// The digits lie in the builder's room. A whole number gets ".0", to stay a real.
+void end_real(TextBuilder& out, std::string_view digits) {
+  if (digits == "NaN" || digits.ends_with("Infinity")) return out.append(std::string_view(concat('"', digits, '"')));
+  const bool is_whole = std::ranges::none_of(digits, [](char c) { return c == '.' || c == 'E'; });
+  out.advance(digits.end());
+  if (is_whole) out.append(".0"sv);
 }
 
 // As the round-trip form, without the zeros that end its fraction.
-void append_date(std::string& out, DateTime value) {
+char* write_date(char* out, DateTime value) {
   constexpr size_t kSecondsEnd = 19;
   constexpr size_t kFractionEnd = 27;
-  char buffer[kScalarRoom];
-  const std::string_view text(buffer, write_round_trip(buffer, value));
+  const std::string_view text(out, write_round_trip(out, value));
   const size_t last = text.find_last_not_of('0', kFractionEnd - 1);
-  out.append(text.substr(0, last == kSecondsEnd ? last : last + 1)).append(text.substr(kFractionEnd));
+  char* const end = out + (last == kSecondsEnd ? last : last + 1);
+  const std::string_view zone = text.substr(kFractionEnd);
+  return static_cast<char*>(std::memmove(end, zone.data(), zone.size())) + zone.size();
 }
 
 // Json.NET takes a string of either form for a date, and so prints it anew.
@@ -55,29 +89,31 @@ bool to_double(const Node& node, Arena& arena, double& value) {
   return convert_text(ScalarType::kDouble, node.text, false, arena, &value);
 }
 
-void append_node(std::string& out, const Node& node, size_t depth, Arena& arena) {
+void append_node(TextBuilder& out, const Node& node, size_t depth, Arena& arena) {
   double real = 0;
   DateTime date;
   if (node.kind <= Node::kTrue) {
-    out += node.kind == Node::kNull ? "null" : node.kind == Node::kTrue ? "true" : "false";
+    out.append(node.kind == Node::kNull ? "null"sv : node.kind == Node::kTrue ? "true"sv : "false"sv);
   } else if (node.kind == Node::kReal && to_double(node, arena, real)) {
     append_value(out, ScalarType::kDouble, &real);
   } else if (node.kind == Node::kString) {
-    read_date(node.text.view(), date) ? append_value(out, ScalarType::kDateTime, &date)
-                                      : append_string(out, node.text.view());
+    read_date(node.text.view(), date) ? append_value(out, ScalarType::kDateTime, &date) : append_string(out, node.text);
   } else if (!node.is_container()) {
-    out += node.text.view();
+    out.append(node.text.view());
   } else {
-    const auto new_line = [&](size_t indent) { out.append("\r\n").append(2 * indent, ' '); };
-    out += node.kind == Node::kArray ? '[' : '{';
+    const auto new_line = [&](size_t indent) {
+      out.append("\r\n"sv);
+      out.repeat(' ', static_cast<int64_t>(2 * indent));
+    };
+    out.append(node.kind == Node::kArray ? '[' : '{');
     for (const Node& child : node) {
-      if (&child != &node + 1) out += ',';
+      if (&child != &node + 1) out.append(',');
       new_line(depth + 1);
-      if (node.kind == Node::kObject) append_string(out, child.name().view()), out += ": ";
+      if (node.kind == Node::kObject) append_string(out, child.name()), out.append(": "sv);
       append_node(out, child, depth + 1, arena);
     }
     if (node.size > 1) new_line(depth);
-    out += node.kind == Node::kArray ? ']' : '}';
+    out.append(node.kind == Node::kArray ? ']' : '}');
   }
 }
 
@@ -85,9 +121,10 @@ String to_text(const Node& node, Arena& arena) {
   DateTime date;
   if (node.kind == Node::kInteger || (node.kind == Node::kString && !read_date(node.text.view(), date)))
     return node.text;
-  std::string text;
-  node.kind == Node::kString ? append_date(text, date) : append_node(text, node, 0, arena);
-  return copy(arena, std::string_view(text));
+  TextBuilder text(arena);
+  node.kind == Node::kString ? text.advance(write_date(text.room(kScalarRoom), date))
+                             : append_node(text, node, 0, arena);
+  return text.finish();
 }
 
 bool to_bytes(const Node& node, Arena& arena, void* value) try {
@@ -139,56 +176,37 @@ std::string describe(const Node& node) {
                                     : concat("the number ", printable(node.text.view()));
 }
 
-void append_string(std::string& out, std::string_view text) {
-  const auto escape = [&out](char32_t code) {
-    out += "\\u";
-    for (int shift = 12; shift >= 0; shift -= 4) out += "0123456789abcdef"[code >> shift & 15];
-  };
-  out += '"';
-  while (!text.empty()) {
-    const auto plain =
-        std::ranges::find_if(text, [](char c) { return c < ' ' || c == '"' || c == '\\'; }) - text.begin();
-    out += text.substr(0, static_cast<size_t>(plain));
-    text.remove_prefix(static_cast<size_t>(plain));
-    if (text.empty()) break;
-    const auto [code, size] = first_character(text);
-    if (size == 0) fail("a string to be written holds half of a surrogate pair");
-    if (const size_t known = std::u32string_view(U"\"\\\n\r\t\b\f").find(code); known != std::u32string_view::npos) {
-      out += {'\\', "\"\\nrtbf"[known]};
-    } else if (code < ' ' || code == 0x85 || code == 0x2028 || code == 0x2029) {
-      escape(code);
-    } else {
-      out += text.substr(0, size);
-    }
-    text.remove_prefix(size);
-  }
-  out += '"';
+std::string quoted(std::string_view text) {
+  Arena arena;
+  TextBuilder out(arena);
+  append_string(out, copy(arena, text));
+  return std::string(out.view().view());
 }
 
-void append_value(std::string& out, ScalarType type, const void* value) {
-  char buffer[kScalarRoom];
+void append_value(TextBuilder& out, ScalarType type, const void* value) {
+  if (type == ScalarType::kString) return append_string(out, load<String>(value));
+  char* const room = out.room(kScalarRoom);
   switch (type) {
-    case ScalarType::kBool: out += load<bool>(value) ? "true" : "false"; return;
-    case ScalarType::kFloat: return append_real(out, {buffer, write_shortest(buffer, load<float>(value))});
-    case ScalarType::kDouble: return append_real(out, {buffer, write_shortest(buffer, load<double>(value))});
-    case ScalarType::kDecimal: return append_real(out, {buffer, write_decimal(buffer, load<Decimal>(value))});
-    case ScalarType::kGuid: return append_string(out, {buffer, write_guid(buffer, load<Guid>(value))});
-    case ScalarType::kString: return append_string(out, load<String>(value).view());
-    case ScalarType::kULong: out.append(buffer, write_integer(buffer, load<uint64_t>(value))); return;
+    case ScalarType::kBool: return out.append(load<bool>(value) ? "true"sv : "false"sv);
+    case ScalarType::kFloat: return end_real(out, {room, write_shortest(room, load<float>(value))});
+    case ScalarType::kDouble: return end_real(out, {room, write_shortest(room, load<double>(value))});
+    case ScalarType::kDecimal: return end_real(out, {room, write_decimal(room, load<Decimal>(value))});
+    case ScalarType::kULong: return out.advance(write_integer(room, load<uint64_t>(value)));
+    case ScalarType::kGuid:
     case ScalarType::kDateTime:
-      append_date(out += '"', load<DateTime>(value));
-      out += '"';
-      return;
+      *room = '"';
+      out.advance(type == ScalarType::kGuid ? write_guid(room + 1, load<Guid>(value))
+                                            : write_date(room + 1, load<DateTime>(value)));
+      return out.append('"');
     case ScalarType::kChar: {
-      std::string text;
-      append_character(text, load<char16_t>(value));
-      return append_string(out, text);
+      char text[kPadding + sizeof(char32_t)];
+      return append_string(out, {text, static_cast<size_t>(write_code(text, load<char16_t>(value)) - text)});
     }
     case ScalarType::kBytes: {
       Arena arena;
-      return append_string(out, ConvertMembers::ToBase64String(arena, load<Array<uint8_t>>(value)).view());
+      return append_string(out, ConvertMembers::ToBase64String(arena, load<Array<uint8_t>>(value)));
     }
-    default: out.append(buffer, write_integer(buffer, load_integer(type, value)));
+    default: out.advance(write_integer(room, load_integer(type, value)));
   }
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/abi/job.h"
 #include "runtime/formats/json/document.h"
 #include "runtime/formats/text/scalars.h"
+#include "stdlib/text/builder.h"
 
 namespace usql::rt::json {
 
@@ -14,8 +15,8 @@ bool convert(const Node& node, ScalarType type, Arena& arena, void* value);
 std::string describe(const Node& node);
 
 // Appends a value that is not null.
-void append_value(std::string& out, ScalarType type, const void* value);
-void append_string(std::string& out, std::string_view text);
+void append_value(TextBuilder& out, ScalarType type, const void* value);
+std::string quoted(std::string_view text);
 
 // The commonest cases of `convert`, for a constant type. Returns false for all others.
 USQL_INLINE inline bool convert_plain(const Node& node, ScalarType type, void* value) {
