@@ -12,7 +12,6 @@
 #include <ranges>
 
 #include "frontend/plan/comparisons.h"
-#include "frontend/plan/guarded_keys.h"
 #include "frontend/plan/optimize.h"
 
 namespace usql::plan {
@@ -102,7 +101,6 @@ class Pushdown {
         if (input->as<Filter>() && input->as<Filter>()->predicates.empty()) input = input->inputs[0];
       }
     }
-    guarded_keys_.rewrite(plan_);
   }
 
  private:
@@ -282,7 +280,6 @@ class Pushdown {
     ExprList conditions;
     for (const ExprPtr& condition : moves_key_filters_ ? ExprList{} : std::exchange(join.conditions, {}))
       add_conjuncts(condition, conditions);
-    const size_t own_count = conditions.size();
     if (join.kind == kInner && !moves_key_filters_) {
       std::ranges::move(std::exchange(pending_, {}), std::back_inserter(conditions));
     } else if (join.kind != kFullOuter) {
@@ -291,12 +288,10 @@ class Pushdown {
       if (join.kind == kInner) pass_over(node_->inputs[0]->columns, true, 0);
       if (!join.drops_unmatched(kept)) keep_key_filters(before);
     }
-    for (size_t i = 0; i < conditions.size(); ++i) {
-      const bool had_key = !join.left_keys.empty();
-      if (!hand_to_sides(join, conditions[i]) &&
-          !add_join_key(join, conditions[i], node_->inputs[0]->columns, node_->inputs[1]->columns))
-        join.conditions.push_back(conditions[i]);
-      if (!had_key && !join.left_keys.empty()) guarded_keys_.note(*node_, {conditions.data(), i}, i >= own_count);
+    for (const ExprPtr& condition : conditions) {
+      if (!hand_to_sides(join, condition) &&
+          !add_join_key(join, condition, node_->inputs[0]->columns, node_->inputs[1]->columns))
+        join.conditions.push_back(condition);
     }
     for (const auto handed = std::array{input(0), input(1)}; const size_t side : {0, 1}) {
       for (const ExprPtr& predicate : handed[side]) {
@@ -347,7 +342,6 @@ class Pushdown {
   const bool moves_key_filters_;
   uint32_t key_filter_count_ = 0;
   std::set<uint32_t> relied_on_;
-  GuardedKeys guarded_keys_;
   std::map<std::pair<const Node*, size_t>, ExprList> handed_;
   Node* node_ = nullptr;
   ExprList pending_;
