@@ -14,13 +14,15 @@ using catalog::ColumnForm;
 
 constexpr uint64_t kGroupRows = uint64_t{64} << 10;
 constexpr uint64_t kGroupSize = uint64_t{32} << 20;
+constexpr uint64_t kLeastGroupSize = uint64_t{1} << 20;
 // What an UPDATE of one row rewrites.
 constexpr uint64_t kFileRows = 16 * kGroupRows;
 constexpr uint64_t kFileSize = uint64_t{256} << 20;
 
 // One schema. Its fields are the table's, and then their exact twins.
 struct Variant {
-  Variant(std::span<const Field> own, std::vector<ColumnForm> its_forms) : forms(std::move(its_forms)) {
+  Variant(std::span<const Field> own, std::vector<ColumnForm> its_forms, uint64_t group_size)
+      : forms(std::move(its_forms)) {
     std::vector<Field> fields(own.begin(), own.end());
     std::vector<parquet::ColumnOptions> options;
     for (const ColumnForm& form : forms) options.push_back(form.options());
@@ -31,7 +33,7 @@ struct Variant {
           {names.emplace_back(concat(own[field].name, parquet::kExactSuffix)).c_str(), own[field].type, 1});
       options.push_back({.fidelity = parquet::Fidelity::kExact});
     }
-    design.emplace(fields, std::move(options), kGroupRows, kGroupSize);
+    design.emplace(fields, std::move(options), kGroupRows, group_size);
   }
 
   bool suits(std::span<const ColumnForm> others) const {
@@ -123,7 +125,8 @@ class Appender final : public ColumnOutput {
  public:
   Appender(Job& job, const OutputRequest& request)
       : ColumnOutput(job, request, std::make_unique<TableFiles>(job, request.files.site)),
-        splitters_(job.worker_count()) {}
+        splitters_(job.worker_count()),
+        group_size_(std::clamp(job.options().memory / 32, kLeastGroupSize, kGroupSize)) {}
 
   bool is_written_in_parts() const override { return true; }
 
@@ -153,11 +156,12 @@ class Appender final : public ColumnOutput {
     if (!variants_.empty() && variants_.back().suits(forms)) return variants_.back();
     for (size_t field = 0; !variants_.empty() && field < own.size(); ++field)
       forms[field].add(variants_.back().forms[field]);
-    widest_.store(&variants_.emplace_back(own, std::move(forms)), std::memory_order_release);
+    widest_.store(&variants_.emplace_back(own, std::move(forms), group_size_), std::memory_order_release);
     return variants_.back();
   }
 
   std::vector<parquet::Splitter> splitters_;
+  uint64_t group_size_;
   std::mutex mutex_;
   std::deque<Variant> variants_;
   std::atomic<const Variant*> widest_ = nullptr;

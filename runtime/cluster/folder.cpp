@@ -41,11 +41,14 @@ void publish_file(const std::string& path, std::string_view bytes, bool replaces
   const File file = File::open(concat(path, '.', unique_name()), O_WRONLY | O_CREAT | O_EXCL);
   file.write(bytes);
   file.sync();
-  if (!replaces && (link(file.path().c_str(), path.c_str()) == 0 || errno == EEXIST)) {
-    unlink(file.path().c_str());
-  } else if (std::rename(file.path().c_str(), path.c_str()) != 0) {
-    fail_on_file(path, "write");
+  File lock;
+  if (!replaces) {
+    // Some file systems have no links.
+    const bool is_linked = link(file.path().c_str(), path.c_str()) == 0 || errno == EEXIST;
+    if (!is_linked) lock = lock_file(path + ".lock");
+    if (is_linked || JobFolder::exists(path)) return void(unlink(file.path().c_str()));
   }
+  if (std::rename(file.path().c_str(), path.c_str()) != 0) fail_on_file(path, "write");
 }
 
 File lock_file(const std::string& path) {

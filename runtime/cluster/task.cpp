@@ -19,21 +19,20 @@
 namespace usql::rt::cluster {
 namespace {
 
-// Cancels the arrays from `first` up to `end`.
-void cancel_stages(const JobFolder& folder, size_t first, size_t end) {
+// Those of the stages from `first` on.
+Words arrays_from(const JobFolder& folder, size_t first) {
   // The submitter holds this until it has listed every array.
   lock_file(folder.file("lock"));
-  const Words ids = folder.arrays();
-  end = std::min(end, ids.size());
-  if (first < end) cancel_arrays({&ids[first], ids.data() + end});
+  Words ids = folder.arrays();
+  ids.erase(ids.begin(), ids.begin() + static_cast<ptrdiff_t>(std::min(first, ids.size())));
+  return ids;
 }
 
 int give_up(const JobFolder& folder, uint32_t stage, const std::string& failure) {
-  cancel_stages(folder, stage + 1, SIZE_MAX);
-  const Words ids = folder.arrays();
+  const Words ids = arrays_from(folder, stage);
   folder.end(failure);
   // This task's own array is cancelled last, since that ends this process.
-  if (stage < std::min<size_t>(ids.size(), folder.last_stage())) cancel_arrays({ids[stage]});
+  if (stage < folder.last_stage()) cancel_arrays(ids);
   return kRecordedFailure;
 }
 
@@ -204,7 +203,10 @@ class TaskProcess {
       publish_file(folder_.task_file("report", next, 0), Wire::encode(*report), false);
     }
     if (next == folder_.last_stage() && is_commit_light()) return commit();
-    if (next != stage_ + 1) cancel_stages(folder_, stage_ + 1, next);
+    if (next == stage_ + 1) return 0;
+    Words done = arrays_from(folder_, stage_ + 1);
+    done.resize(std::min<size_t>(done.size(), next - stage_ - 1));
+    cancel_arrays(done);
     return 0;
   }
 
@@ -226,8 +228,9 @@ class TaskProcess {
     const bool is_over = folder_.has_ended() || folder_.has_committed();
     const std::string failure = is_over ? "" : attempt(last, 0).value_or(TaskReport{}).failure;
     std::fflush(nullptr);
-    if (stage_ != last) cancel_stages(folder_, stage_ + 1, SIZE_MAX);
+    const Words later = arrays_from(folder_, stage_ + 1);
     folder_.end(failure);
+    cancel_arrays(later);
     return failure.empty() ? 0 : kRecordedFailure;
   }
 

@@ -8,7 +8,6 @@ namespace usql::rt {
 namespace {
 
 constexpr size_t kSampleSize = 128;
-constexpr uint64_t kTasksPerWorker = 8;
 
 // The group that holds a third of the list or more, if there is one.
 std::optional<std::string> find_heavy_group(const RecordList& list, const Memory& memory) {

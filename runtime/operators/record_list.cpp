@@ -7,7 +7,6 @@ namespace {
 // Chunks are joined on their way to disk, so that they come back in few reads that still fit in cache.
 constexpr size_t kLargestSpilledExtent = size_t{256} << 10;
 constexpr uint64_t kLargestTask = uint64_t{1} << 20;
-constexpr size_t kTasksPerWorker = 8;
 // A sample takes several keys from each extent that it has to read.
 constexpr size_t kKeysPerVisit = 8;
 

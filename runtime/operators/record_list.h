@@ -41,6 +41,8 @@ USQL_INLINE inline void for_each_record(Block block, Visit visit) {
 }
 
 inline constexpr size_t kBatchSize = 256;
+// Work is cut this fine, so that the workers finish together.
+inline constexpr uint64_t kTasksPerWorker = 8;
 
 // Calls `visit` with spans of up to kBatchSize records.
 template <class Kind = Record, class Visit>

@@ -262,6 +262,20 @@ def check_interrupt(folder):
     assert not litter(folder) and not (folder / "out").exists()
 
 
+def check_first_process_of_a_container(folder):
+    """The kernel gives such a process no default action for a signal."""
+    namespace = ["unshare", "--user", "--pid", "--fork"]
+    if subprocess.run([*namespace, "true"], capture_output=True).returncode != 0:
+        return print("no PID namespace is allowed here, so the first process of one is not tried")
+    make_job(folder, GATED, GATE)
+    (folder / "gate").touch()
+    job = subprocess.Popen([*namespace, "env", "SLURMD_NODENAME=here", "./job"], cwd=folder, stderr=subprocess.PIPE)
+    assert waiting_task(folder)[0] == 1
+    os.kill(int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text()), signal.SIGTERM)
+    assert b"no output was changed" in job.communicate()[1] and job.returncode == 128 + signal.SIGTERM
+    assert not litter(folder) and not (folder / "out").exists()
+
+
 def check_node_down(folder):
     job = start_gated(folder)
     _, node = waiting_task(folder)

@@ -188,6 +188,19 @@ TEST_CASE("Parquet: every type reads back, whatever the codec, the groups, the s
   }
 }
 
+TEST_CASE_FIXTURE(Table, "Parquet: a group may keep some pieces and copy others") {
+  const Slot long_text = slot_cast<Slot>(lasting(std::string(300, 'x')));
+  Values texts(20000);
+  for (size_t row = 0; row < texts.size(); ++row) texts[row] = row / 1500 % 3 == 1 ? long_text : Slot{};
+  add(types.of(kString), texts);
+  add_drawn(types.of(kInt), texts.size(), UINT64_MAX);
+  REQUIRE(save("", {7000, true}, {"--memory", "100M", "--threads", "1"}).messages == "");
+  const std::optional<std::string> all_copied = read("t.parquet");
+  REQUIRE(save("", {7000, true}, {"--memory", "1G", "--threads", "4"}).messages == "");
+  CHECK((read("t.parquet") == all_copied));
+  CHECK(reads_back());
+}
+
 TEST_CASE_FIXTURE(Table, "Parquet: files that the data names get no tiny groups from a small budget") {
   file_count = 10;
   add_drawn(types.of(kString), 20000, UINT64_MAX);

@@ -17,6 +17,8 @@ constexpr size_t kShelved = SIZE_MAX;
 
 // A smaller piece, or one that is half empty, is copied.
 constexpr size_t kLeastKeptPiece = size_t{32} << 10;
+// So are all where a worker has less room, since it must put a chunk together from kept ones.
+constexpr uint64_t kLeastRoomToKeep = uint64_t{32} << 20;
 
 using StripeSizes = std::array<uint64_t, 5>;
 
@@ -117,12 +119,12 @@ GroupWriter::GroupWriter(Job& job, uint32_t site, bool has_few_files, Destinatio
 ByteReader GroupWriter::begin_piece(Piece& piece) {
   const ByteReader bytes(piece.view());
   lent_ = nullptr;
-  if (!has_few_files_ || piece.size < std::max(kLeastKeptPiece, piece.bytes.capacity() / 2)) return bytes;
+  if (!has_few_files_ || job_.memory().work_limit() < kLeastRoomToKeep) return bytes;
+  if (piece.size < std::max(kLeastKeptPiece, piece.bytes.capacity() / 2)) return bytes;
   // Groups let go of their parts under this lock.
   const std::lock_guard lock(mutex_);
-  if (loans_.empty() || loans_.front().use_count() != 1) loans_.push_front(std::make_shared<Buffer<>>());
-  lent_ = loans_.emplace_back(std::move(loans_.front()));
-  loans_.pop_front();
+  const auto free = std::ranges::find(loans_, 1, &std::shared_ptr<Buffer<>>::use_count);
+  lent_ = free != loans_.end() ? *free : loans_.emplace_back(std::make_shared<Buffer<>>());
   std::swap(*lent_, piece.bytes);
   return bytes;
 }

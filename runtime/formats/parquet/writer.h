@@ -147,9 +147,9 @@ class GroupWriter {
   std::vector<Lane> lanes_;
   uint64_t open_size_ = 0;
   bool has_few_files_;
-  // The current piece's buffer, if groups may keep it, and all such buffers, from the oldest.
+  // The current piece's buffer, if groups may keep it, and all such buffers.
   std::shared_ptr<Buffer<>> lent_;
-  std::deque<std::shared_ptr<Buffer<>>> loans_;
+  std::vector<std::shared_ptr<Buffer<>>> loans_;
   Destination* files_;
   SpillFile shelf_;
   ByteWriter unwritten_;  // The end of the shelf.
