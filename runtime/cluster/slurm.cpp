@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "runtime/io/file.h"
 #include "runtime/job/errors.h"
@@ -73,6 +74,8 @@ done
 
 std::string submit_array(const std::string& name, const Words& options, uint32_t size, const std::string& after,
                          const Words& script) {
+  // Tasks wait until every array is queued, so sbatch must not wait for them.
+  unsetenv("SBATCH_WAIT");
   // The last of two options counts.
   Words command = joined({"sbatch", "--job-name=" + name, "--output=/dev/null", "--requeue"}, options);
   command = joined(command, {"--parsable", "--nodes=1", "--ntasks=1", concat("--array=0-", size - 1)});

@@ -165,6 +165,8 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
             concat("--sbatch takes one option with its value, such as --time=30, not '", printable(word), "'"));
       if (word.starts_with("--array") || word.starts_with("-a"))
         throw UsageError("--sbatch cannot set the array; use --tasks");
+      if (word == "--wait" || word.starts_with("-W"))
+        throw UsageError("--sbatch cannot wait for each stage; the job is waited for unless it has --detach");
     }
   }
   options.parameters = split_assignments(parameters, "--param NAME=VALUE");

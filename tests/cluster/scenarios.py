@@ -195,6 +195,8 @@ def check_refusals(folder):
     assert "did not accept" in run("./job", *submitted(2), "--sbatch=--partition=none", status=1, cwd=folder).stderr
     assert "--tasks takes" in run("./job", *submitted(0), status=2, cwd=folder).stderr
     assert "use --tasks" in run("./job", *submitted(2), "--sbatch=--array=1-5", status=2, cwd=folder).stderr
+    assert "--detach" in run("./job", *submitted(2), "--sbatch=--wait", status=2, cwd=folder).stderr
+    run("./job", *submitted(2), cwd=folder, env=os.environ | {"SBATCH_WAIT": "1"})
     assert "not the folder" in run(USQLC, "cancel", folder, status=1).stderr
     (folder / "in.csv").unlink()
     assert "there is no file" in run("./job", *submitted(2), status=1, cwd=folder).stderr
