@@ -158,6 +158,10 @@ Allowance find_allowance() {
   struct sysinfo system{};
   if (sysinfo(&system) == 0) allowance.memory = uint64_t{system.totalram} * system.mem_unit;
   apply_cgroup_limits(read_setting("/proc/self/cgroup"), "/sys/fs/cgroup", allowance);
+  // Not every site has Slurm enforce what it allots.
+  if (const char* count = std::getenv("SLURM_CPUS_ON_NODE")) lower(allowance.processors, leading_number(count));
+  if (const char* megabytes = std::getenv("SLURM_MEM_PER_NODE"))
+    lower(allowance.memory, leading_number(megabytes) << 20);
   return allowance;
 }
 

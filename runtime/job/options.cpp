@@ -132,7 +132,8 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
   const CLI::Option* describe =
       app.add_flag("--describe")->description("Prints this job's parameters, inputs and outputs as JSON");
   CLI::Option* submit = app.add_flag("--submit")->description("Runs the job on a Slurm cluster");
-  submit->needs(add("--tasks", "N", tasks, "With --submit: the tasks of each stage")->needs(submit));
+  submit->needs(
+      add("--tasks", "N", tasks, "With --submit: the tasks of each stage that has enough to do")->needs(submit));
   add("--shared-dir", "DIR", options.shared_dir, "Where tasks exchange rows; default: the data root")->needs(submit);
   add_repeated("--sbatch", "OPTION", options.sbatch_options, "Passes one option on, as in --sbatch=--time=30")
       ->needs(submit);

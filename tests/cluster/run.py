@@ -24,7 +24,7 @@ from benchmarks import datasets, peers
 USUAL = ["full_join", "gzip_csv", "json_lines", "latest_event", "many_outputs", "parquet_out", "product_sort",
          "quoted_csv", "top_groups", "visits", "tpch_load", "tpch_q03"]
 # Small morsels make small inputs behave as large ones: files are cut, and joins are partitioned.
-FLAGS = ["--morsel-size", "16K"]
+FLAGS = ["--morsel-size", "16K", "--threads", "2"]
 # Jobs mostly wait for Slurm.
 SIDE_BY_SIDE = 24
 

@@ -113,6 +113,7 @@ def check_light_stages_take_one_task(folder):
     run("./job", *submitted(3), "--profile", "profile.json", cwd=folder)
     lanes = {lane["name"].rpartition(",")[0] for lane in json.loads((folder / "profile.json").read_text())["workers"]}
     assert "stage 1, task 3" in lanes and "stage 2, task 1" in lanes and "stage 2, task 2" not in lanes
+    assert "worker 2" not in (folder / "profile.json").read_text(), "Slurm gave each task one processor"
 
 
 def check_task_killed_while_going_on(folder):

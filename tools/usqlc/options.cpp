@@ -60,7 +60,7 @@ void add_submit_flags(CLI::App& command, Options& options) {
     };
     return command.add_option(flag, keep, help)->type_name(value_name)->take_all();
   };
-  pass_on("--tasks", "N", "The tasks of each stage")->required();
+  pass_on("--tasks", "N", "The tasks of each stage that has enough to do")->required();
   pass_on("--shared-dir", "DIR", "Where tasks exchange rows; default: the data root");
   pass_on("--sbatch", "OPTION", "Passes one option on, as in --sbatch=--time=30");
   const auto pass_flag = [&](const char* flag, const char* help) {
@@ -68,6 +68,7 @@ void add_submit_flags(CLI::App& command, Options& options) {
   };
   pass_flag("--detach", "Print the job's folder, and do not wait");
   pass_flag("--split-all", "Give every stage all the tasks, however few bytes it has");
+  command.footer("The job's own flags, such as --memory and --profile, are passed on.");
   command.allow_extras();
 }
 
