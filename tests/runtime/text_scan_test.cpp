@@ -1,5 +1,6 @@
 // The scan against a plain sequential reader, and the vector kernels against each other.
 #include <doctest/doctest.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <random>
@@ -165,6 +166,18 @@ TEST_CASE("any morsel size and thread count gives the rows and the first error o
     REQUIRE(at != std::string::npos);
     REQUIRE(outcome.says(concat("dropped ", expected.bad_lines.size(), " row")) == !expected.bad_lines.empty());
   }
+}
+
+TEST_CASE("an empty first row does not depend on what fresh memory holds") {
+  Sandbox box;
+  box.write("in.csv", "→a→");
+  TextFormat format{string_columns(1)};
+  format.row_delimiter = "→";
+  // The allocator then fills each block with the complement of this number's low byte.
+  mallopt(M_PERTURB, 0x100 | static_cast<uint8_t>(~kNoByte));
+  const Outcome outcome = copy(box, "in.csv", format, "out.csv", {format.columns});
+  REQUIRE(outcome.messages == "");
+  CHECK(box.read("out.csv").value() == csv_row({""}) + csv_row({"a"}));
 }
 
 TEST_CASE("every indexer finds the same rows as the portable one") {

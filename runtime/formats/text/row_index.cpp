@@ -89,6 +89,8 @@ void RowIndex::add_parsed(const ParsedRow& row) {
     return add_rows(1, row.next);
   }
   char* copy = narrowed_.reserve(narrowed_size_ + row.end - row.begin + 1, narrowed_size_ == 1 ? 0 : narrowed_size_);
+  // The reader looks at the byte before a row's end, which for an empty first row is this one.
+  copy[0] = '\0';
   uint32_t* out = open_run(narrowed_size_ - 1, false, ends.size());
   size_t begin = row.begin;
   for (const uint32_t end : ends) {
