@@ -147,6 +147,12 @@ void Inbox::deliver_range(RecordSink& sink, Job::Share share) const {
 
 void Inbox::deliver(Sink& sink, OrderedOutput& output) const {
   Arrivals arrivals = arrivals_for(sink, {});
+  job_.worker(0).site = sink.operator_site();
+  std::map<const Sender*, std::vector<NamedFile*>> files_of;
+  for (const Arrival* arrival : arrivals) {
+    std::vector<NamedFile*>& files = files_of[arrival->sender];
+    for (const std::string& target : arrival->parcel.new_targets) files.push_back(output.destination().file_at(target));
+  }
   std::ranges::sort(arrivals, {}, [](const Arrival* arrival) { return std::pair(arrival->parcel.address, arrival); });
   struct Lane {
     File file;
@@ -161,17 +167,16 @@ void Inbox::deliver(Sink& sink, OrderedOutput& output) const {
     const auto& [parcel, sender] = *arrivals[task];
     if (file.path() != sender->path) file = File::open(sender->path, O_RDONLY);
     file.read_exactly(parcel.offset, piece.bytes.reserve(parcel.size), parcel.size);
-    Routes routes;
+    std::vector<SegmentRoute> routes;
     const uint64_t text_size = parcel.size - parcel.routes_size;
     Wire::decode({piece.bytes.data() + text_size, parcel.routes_size}, routes);
-    std::vector<NamedFile*> files;
-    for (const std::string& target : routes.targets) files.push_back(output.destination().file_at(target));
+    const std::vector<NamedFile*>& files = files_of.at(sender);
     piece = {.bytes = std::move(piece.bytes),
              .size = text_size,
              .comes_encoded = parcel.kind == Parcel::Kind::kEncodedPiece,
              .is_relayed = true};
     if (piece.comes_encoded) piece.encoded = piece.view();
-    for (const auto& [begin, target] : routes.segments) piece.segments.push_back({begin, files.at(target)});
+    for (const auto& [begin, target] : routes) piece.segments.push_back({begin, files.at(target)});
     output.hand_over(worker, piece, false);
   });
 }

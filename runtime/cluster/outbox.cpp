@@ -164,12 +164,12 @@ class Outbox::PieceOutlet final : public Destination {
   void prepare(Worker& worker, Piece& piece) override { meant_.prepare(worker, piece); }
 
   void write(Piece& piece) override {
-    Routes routes;
-    std::unordered_map<const NamedFile*, uint64_t> numbers;
+    std::vector<SegmentRoute> routes;
+    std::vector<std::string> new_targets;
     for (const auto& [begin, file] : piece.segments) {
-      const auto [known, is_new] = numbers.try_emplace(file, numbers.size());
-      if (is_new) routes.targets.push_back(target_of(*file));
-      routes.segments.push_back({begin, known->second});
+      const auto [known, is_new] = numbers_.try_emplace(file, numbers_.size());
+      if (is_new) new_targets.push_back(target_of(*file));
+      routes.push_back({begin, known->second});
     }
 
     const Parcel::Kind kind = piece.encoded.empty() ? Parcel::Kind::kPiece : Parcel::Kind::kEncodedPiece;
@@ -179,7 +179,8 @@ class Outbox::PieceOutlet final : public Destination {
                   .kind = kind,
                   .address = outbox_.step_,
                   .size = text.size() + trailer.size(),
-                  .routes_size = trailer.size()};
+                  .routes_size = trailer.size(),
+                  .new_targets = std::move(new_targets)};
     outbox_.write({&parcel, 1}, std::array<std::string_view, 2>{text, trailer});
   }
 
@@ -189,6 +190,7 @@ class Outbox::PieceOutlet final : public Destination {
   Outbox& outbox_;
   uint32_t sink_;
   Destination& meant_;
+  std::unordered_map<const NamedFile*, uint64_t> numbers_;
 };
 
 Outbox::Outbox(Job& job, std::string path) : job_(job), file_(File::open(path, O_RDWR | O_CREAT | O_EXCL)) {}

@@ -25,31 +25,25 @@ struct Parcel {
   uint64_t offset = 0;
   uint64_t size = 0;
   uint32_t count = 0;        // Of records.
-  uint64_t routes_size = 0;  // Of a piece: its last bytes are its Routes.
+  uint64_t routes_size = 0;  // Of a piece: its last bytes list a SegmentRoute for each segment.
   // The keys of a range lie from `low` up to `end`, which is not among them.
   std::string low;
   std::string end;
+  // Of a piece: the files that its sender names for the first time. Each output numbers its own as they come.
+  std::vector<std::string> new_targets;
 
   bool is_piece() const { return kind == Kind::kPiece || kind == Kind::kEncodedPiece; }
   void pass(Wire& wire) {
-    wire(sink, kind, hash_bits, hash_start, address, offset, size, count, routes_size, low, end);
+    wire(sink, kind, hash_bits, hash_start, address, offset, size, count, routes_size, low, end, new_targets);
   }
 };
 
 // A parcel is read whole, and is then still in cache.
 inline constexpr uint64_t kUsualParcel = uint64_t{256} << 10;
 
-// The files of a piece's segments.
-struct Routes {
-  struct Segment {
-    uint64_t begin;
-    uint64_t target;
-  };
-
-  std::vector<std::string> targets;
-  std::vector<Segment> segments;
-
-  void pass(Wire& wire) { wire(targets, segments); }
+struct SegmentRoute {
+  uint64_t begin;
+  uint64_t target;
 };
 
 }  // namespace usql::rt::cluster
