@@ -7,7 +7,7 @@ install(TARGETS usqlc-compile DESTINATION libexec)
 
 # The other archives are parts of the compiler, which jobs do not link.
 install(DIRECTORY ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/ DESTINATION lib/usqlc FILES_MATCHING
-        REGEX "/(libusql_(runtime|thunks|marshal|stdlib|remote)\\.a|inline\\.bc|marshal\\.pch)$"
+        REGEX "/(libusql_(runtime|thunks|marshal|stdlib|remote|isal|snappy)\\.a|inline\\.bc|marshal\\.pch)$"
         PATTERN include EXCLUDE)
 
 # In the build folder, these are links into the sources.
@@ -33,6 +33,8 @@ install(FILES ${help}/usqlc.bash DESTINATION share/bash-completion/completions R
 install(DIRECTORY docs DESTINATION share/doc/usqlc)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/usqlc)
 install(FILES LICENSE DESTINATION share/doc/usqlc RENAME copyright)
+install(FILES ${USQL_CODEC_SOURCES}/libisal/LICENSE DESTINATION share/doc/usqlc RENAME copyright-isa-l)
+install(FILES ${USQL_CODEC_SOURCES}/snappy/COPYING DESTINATION share/doc/usqlc RENAME copyright-snappy)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The usqlc authors")

@@ -10,9 +10,10 @@ find_library(USQL_ZSTD_ARCHIVE libzstd.a REQUIRED)
 target_link_libraries(usql_runtime PUBLIC usql_stdlib ${USQL_ZLIB_ARCHIVE} ${USQL_DEFLATE_ARCHIVE} ${USQL_ZSTD_ARCHIVE})
 
 # For JSON, XML, Avro and Parquet; for a job's own line tables; and for the catalog.
-set(document_archives libboost_json.a libexpat.a libpugixml.a libavro.a libjansson.a libsnappy.a liblzma.a
+set(document_archives libboost_json.a libexpat.a libpugixml.a libavro.a libjansson.a liblzma.a
                       liblz4.a libbrotlienc.a libbrotlidec.a libbrotlicommon.a libbacktrace.a libsqlite3.a libxxhash.a)
-target_link_libraries(usql_runtime PUBLIC ${document_archives})
+target_link_libraries(usql_runtime PUBLIC ${document_archives} usql_snappy ${USQL_ISAL_ARCHIVE})
+add_dependencies(usql_runtime usql_isal)
 set(USQL_DOCUMENT_ARCHIVES ${document_archives} PARENT_SCOPE)
 
 # Object stores. Only the jobs that can reach one link this, and with it the system's libcurl and OpenSSL.

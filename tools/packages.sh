@@ -3,19 +3,23 @@
 # shellcheck disable=SC2034
 
 BUILD_PACKAGES=(
-  cmake ninja-build ccache python3
+  cmake ninja-build ccache python3 make nasm dpkg-dev
   clang-19 lld-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-rt-19-dev llvm-19 libstdc++-12-dev
   libfmt-dev libcli11-dev libfast-float-dev libicu-dev libpcre2-dev libxxhash-dev libdeflate-dev libzstd-dev zlib1g-dev
   libboost-json1.81-dev libexpat1-dev libpugixml-dev libavro-dev libjansson-dev libsnappy-dev liblzma-dev
-  liblz4-dev libbrotli-dev libsqlite3-dev
+  libisal-dev liblz4-dev libbrotli-dev libsqlite3-dev
   libcurl4-openssl-dev libssl-dev unixodbc-dev
   doctest-dev mono-mcs g++
 )
 REMOTE_TEST_PACKAGES=(postgresql odbc-postgresql openssl)
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
 
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 install_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian, so install the equivalents of these yourself: $*" >&2
     return
@@ -25,9 +29,8 @@ install_packages() {
   done
   ((${#missing[@]} > 0)) || return 0
   echo "Installing ${missing[*]}" >&2
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
 # configure FOLDER [CMAKE FLAGS]: installs what the build needs, and prepares a build folder if it is new.

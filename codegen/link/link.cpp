@@ -63,7 +63,8 @@ bool link_job(const std::string& object, const std::string& output, const UserLi
   command.insert(command.end(), {"-o", as_operand(staged.path())});
   command.push_back(as_operand(object));
   // lld finds a symbol in any archive, whatever their order.
-  for (const char* archive : {"libusql_runtime.a", "libusql_thunks.a", "libusql_marshal.a", "libusql_stdlib.a"}) {
+  for (const char* archive : {"libusql_runtime.a", "libusql_thunks.a", "libusql_marshal.a", "libusql_stdlib.a",
+                              "libusql_isal.a", "libusql_snappy.a"}) {
     command.push_back(support_file(archive));
   }
   for (const std::string& folder : search_folders(libraries)) command.push_back("-L" + as_operand(folder));

@@ -1,10 +1,11 @@
-// zlib inflates, since it can stream; libdeflate deflates, since it is quicker.
+// ISA-L inflates, since it can stream; libdeflate deflates, since it packs tighter.
 #include "runtime/io/compression.h"
 
-#define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
-#include <zlib.h>
 #include <zstd.h>
+
+#include <optional>
 
 #include "runtime/job/errors.h"
 #include "stdlib/text/ascii.h"
@@ -65,33 +66,40 @@ class GzipReader final : public Decompressor {
  public:
   GzipReader(std::unique_ptr<ByteStream> source, std::string path)
       : Decompressor(std::move(source), std::move(path), "gzip") {
-    constexpr int kGzipHeader = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipHeader) != Z_OK) throw std::bad_alloc();
+    isal_inflate_init(&state_);
+    // Left to itself, ISA-L forgets the first part of a header that comes in two.
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
   }
-  ~GzipReader() override { inflateEnd(&stream_); }
 
  private:
   size_t step(char* out) override {
-    // Archives on block devices are padded with zeros after their last member.
-    if (is_between_members_ && has_member_)
-      pending_.remove_prefix(std::min(pending_.find_first_not_of('\0'), pending_.size()));
-    if (is_between_members_ && pending_.empty()) return 0;
-    stream_.next_in = reinterpret_cast<const Bytef*>(pending_.data());
-    stream_.avail_in = static_cast<uInt>(pending_.size());
-    stream_.next_out = reinterpret_cast<Bytef*>(out);
-    stream_.avail_out = kStepSize;
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      refuse(stream_.msg != nullptr ? stream_.msg : zError(status));
+    if (is_between_members_) {
+      // Archives on block devices are padded with zeros after their last member.
+      if (has_member_) pending_.remove_prefix(std::min(pending_.find_first_not_of('\0'), pending_.size()));
+      if (pending_.empty()) return 0;
+      isal_inflate_reset(&state_);
+      header_.emplace();
+      has_member_ = true;
     }
-    pending_.remove_prefix(pending_.size() - stream_.avail_in);
-    has_member_ = true;
-    is_between_members_ = status == Z_STREAM_END;
-    if (is_between_members_) inflateReset(&stream_);
-    return kStepSize - stream_.avail_out;
+    state_.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(pending_.data()));
+    state_.avail_in = static_cast<uint32_t>(pending_.size());
+    state_.next_out = reinterpret_cast<uint8_t*>(out);
+    state_.avail_out = kStepSize;
+    if (header_ && checked(isal_read_gzip_header(&state_, &*header_)) == ISAL_DECOMP_OK) header_.reset();
+    if (!header_) checked(isal_inflate(&state_));
+    pending_.remove_prefix(pending_.size() - state_.avail_in);
+    is_between_members_ = state_.block_state == ISAL_BLOCK_FINISH;
+    return kStepSize - state_.avail_out;
   }
 
-  z_stream stream_{};
+  int checked(int status) const {
+    if (status == ISAL_INCORRECT_CHECKSUM) refuse("it does not match its checksum");
+    if (status < 0) refuse(header_ ? "a header is wrong" : "its data is damaged");
+    return status;
+  }
+
+  inflate_state state_;
+  std::optional<isal_gzip_header> header_;  // While it is being read.
   bool has_member_ = false;
 };
 
