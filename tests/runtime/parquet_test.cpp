@@ -6,6 +6,7 @@
 #include <random>
 
 #include "runtime/formats/parquet/encodings.h"
+#include "runtime/formats/parquet/kernels.h"
 #include "runtime/formats/parquet/shape.h"
 #include "runtime/job/job.h"
 #include "stdlib/core/hash.h"
@@ -230,6 +231,25 @@ TEST_CASE("Parquet: runs and packed numbers read back in any steps") {
     for (size_t done = 0, step = 0; done < numbers.size(); done += step)
       decoder.read(&decoded[done], step = std::min<size_t>(random() % 50, numbers.size() - done));
     CHECK(std::equal(numbers.begin(), numbers.end(), decoded.begin()));
+  }
+}
+
+TEST_CASE("Parquet: every kernel unpacks every width") {
+  constexpr size_t kGroups = 9;
+  std::mt19937 random(1);
+  std::string bytes(kGroups * 32 + kPadding, '\0');
+  std::ranges::generate(bytes, random);
+  for (uint32_t bits = 0; bits <= 32; ++bits) {
+    std::vector<uint32_t> expected(kGroups * parquet::kGroup);
+    for (size_t bit = 0; bit < expected.size() * bits; ++bit)
+      expected[bit / bits] |= (static_cast<uint32_t>(bytes[bit / 8]) >> bit % 8 & 1) << bit % bits;
+    for (const parquet::Kernels& kernels : parquet::usable_kernels()) {
+      std::vector<uint32_t> numbers(expected.size());
+      kernels.unpack(bytes.data(), bits, kGroups, numbers.data());
+      CHECK(numbers == expected);
+      CHECK(kernels.highest(numbers.data(), numbers.size() - bits) ==
+            *std::max_element(numbers.begin(), numbers.end() - bits));
+    }
   }
 }
 

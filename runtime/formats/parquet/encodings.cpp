@@ -1,33 +1,16 @@
 #include "runtime/formats/parquet/encodings.h"
 
-#include <array>
-
+#include "runtime/formats/parquet/kernels.h"
 #include "stdlib/numbers/digits.h"
 
 namespace usql::rt::parquet {
 namespace {
-
-constexpr size_t kGroup = 8;
 
 // `bits` is at most 64.
 uint64_t packed_at(const char* packed, uint64_t index, uint32_t bits) {
   const uint64_t start = index * bits;
   return static_cast<uint64_t>(load<UInt128>(packed + start / 8) >> start % 8 & ((UInt128{1} << bits) - 1));
 }
-
-template <uint32_t kBits>
-void unpack(const char* packed, uint32_t* out, size_t groups) {
-  for (; groups != 0; --groups, packed += kBits, out += kGroup) {
-#pragma unroll
-    for (size_t i = 0; i < kGroup; ++i)
-      out[i] =
-          static_cast<uint32_t>(load<uint64_t>(packed + i * kBits / 8) >> i * kBits % 8 & ((uint64_t{1} << kBits) - 1));
-  }
-}
-
-constexpr auto kUnpackers = []<uint32_t... kBits>(std::integer_sequence<uint32_t, kBits...>) {
-  return std::array{unpack<kBits>...};
-}(std::make_integer_sequence<uint32_t, 33>());
 
 template <class Number>
 void write_packed(std::span<const Number> numbers, uint32_t bits, ByteWriter& out) {
@@ -49,7 +32,7 @@ void write_packed(std::span<const Number> numbers, uint32_t bits, ByteWriter& ou
 }  // namespace
 
 RleDecoder::RleDecoder(std::string_view bytes, uint32_t bits) : bytes_(bytes), bits_(bits) {
-  if (bits >= kUnpackers.size()) damaged("packed numbers are too wide");
+  if (bits > 32) damaged("packed numbers are too wide");
 }
 
 void RleDecoder::next_run() {
@@ -77,7 +60,7 @@ void RleDecoder::read(uint32_t* out, size_t count) {
       step = 1;
       *out = static_cast<uint32_t>(packed_at(packed_, position_, bits_));
     } else {
-      kUnpackers[bits_](packed_ + position_ / kGroup * bits_, out, (step + kGroup - 1) / kGroup);
+      usable_kernels().front().unpack(packed_ + position_ / kGroup * bits_, bits_, (step + kGroup - 1) / kGroup, out);
     }
     position_ += step;
     left_ -= step;

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "runtime/formats/parquet/codecs.h"
+#include "runtime/formats/parquet/kernels.h"
 #include "stdlib/collections/slots.h"
 
 namespace usql::rt::parquet {
@@ -13,6 +14,8 @@ namespace {
 
 // Enough for a page header, and for a few small pages.
 constexpr size_t kReadAhead = size_t{8} << 10;
+// So much is read with a large page, which mostly saves a read for the next one's header.
+constexpr size_t kUsualHeader = 256;
 constexpr size_t kLargestHeader = size_t{16} << 20;
 
 // Calls `body` with a null pointer to a type as large as the value.
@@ -47,11 +50,8 @@ void copy_each(size_t size, size_t count, const char* from, auto sources, char* 
   });
 }
 
-// Written so that it vectorises.
 bool all_below(const uint32_t* numbers, size_t count, uint32_t limit) {
-  uint32_t beyond = 0;
-  for (size_t i = 0; i < count; ++i) beyond |= static_cast<uint32_t>(numbers[i] >= limit);
-  return beyond == 0;
+  return usable_kernels().front().highest(numbers, count) < limit;
 }
 
 }  // namespace
@@ -94,6 +94,20 @@ std::string_view LeafReader::peek(size_t size) {
   return std::string_view(window_.data(), window_size_).substr(offset_ - window_offset_);
 }
 
+// The next `size` bytes: in the window if they are few, and else in `room`, which has kUsualHeader more.
+std::string_view LeafReader::take(size_t size, char* room) {
+  if (size <= kReadAhead) {
+    const std::string_view bytes = peek(size).substr(0, size);
+    offset_ += size;
+    return bytes;
+  }
+  window_offset_ = offset_ + size;
+  window_size_ = std::min<uint64_t>(kUsualHeader, end_ - window_offset_);
+  input_->read(std::exchange(offset_, window_offset_), room, size + window_size_);
+  std::memcpy(window_.reserve(window_size_), room + size, window_size_);
+  return {room, size};
+}
+
 PageHeader LeafReader::next_header() {
   for (size_t size = 64;; size *= 16) {
     const std::string_view start = peek(size);
@@ -114,16 +128,13 @@ std::string_view LeafReader::load(const PageHeader& header, Buffer<>& buffer) {
   const bool is_compressed = codec_ != Codec::kNone && header.is_compressed;
   if (levels > std::min(header.size, header.plain_size) || (!is_compressed && header.size != header.plain_size))
     damaged("the sizes of a page disagree");
-  char* out = buffer.reserve(header.plain_size);
+  char* out = buffer.reserve(header.plain_size + kUsualHeader);
   // One buffer serves all columns, and so stays in cache.
   thread_local Buffer<> compressed;
-  char* const direct = header.size <= kReadAhead ? nullptr : is_compressed ? compressed.reserve(header.size) : out;
-  const std::string_view stored = direct != nullptr
-                                      ? std::string_view(direct, input_->read(offset_, direct, header.size))
-                                      : peek(header.size).substr(0, header.size);
-  offset_ += header.size;
+  const std::string_view stored =
+      take(header.size, is_compressed ? compressed.reserve(header.size + kUsualHeader) : out);
   if (header.checksum && *header.checksum != page_checksum(stored)) damaged("a page does not match its checksum");
-  if (direct != out) stored.copy(out, is_compressed ? levels : header.size);
+  if (stored.data() != out) stored.copy(out, is_compressed ? levels : header.size);
   if (is_compressed) decompress_page(codec_, stored.substr(levels), out + levels, header.plain_size - levels);
   return {out, header.plain_size};
 }
@@ -135,6 +146,8 @@ void LeafReader::read_dictionary(const PageHeader& header) {
   if (header.entry_count > kMostEntries) fail("a dictionary has more than ", kMostEntries, " values");
   values_.start(leaf_->element, PageEncoding::kPlain, load(header, dictionary_page_));
   const size_t size = leaf_->type->size;
+  // The count is not trusted, but hardly any value takes less than four bytes.
+  dictionary_.reserve(std::min(header.entry_count, header.plain_size / 4) * size);
   for (size_t done = 0; done < header.entry_count; done += kBatchRows) {
     const size_t step = std::min<size_t>(kBatchRows, header.entry_count - done);
     const char* values = values_.read(step, arena_);

@@ -42,6 +42,7 @@ class LeafReader {
  private:
   void begin_batch();
   std::string_view peek(size_t size);
+  std::string_view take(size_t size, char* room);
   PageHeader next_header();
   std::string_view load(const PageHeader& header, Buffer<>& buffer);
   void read_dictionary(const PageHeader& header);
