@@ -11,7 +11,8 @@ namespace usql::rt {
 
 uint64_t GrowingFile::extend(uint64_t count) {
   for (size_ += count; is_in_memory_ && supplied_ < size_; supplied_ += kHugePage) {
-    if (trials_.is_due()) trials_.time([this] { return supply_huge_page(); });
+    // The first pages are small, since most files are.
+    if (supplied_ != 0 && trials_.is_due()) trials_.time([this] { return supply_huge_page(); });
   }
   return size_ - count;
 }

@@ -9,6 +9,9 @@ namespace {
 // Enough for a task of a sort, whose rows come all at once, or for a row group of Parquet.
 constexpr uint64_t kWindowPerWorker = uint64_t{16} << 20;
 
+// A relayed piece is all that its task gives.
+bool is_last_of_task(const Piece& piece, bool ends_task) { return ends_task || piece.is_relayed; }
+
 }  // namespace
 
 OrderedOutput::OrderedOutput(Job& job, std::unique_ptr<Destination> destination)
@@ -35,7 +38,7 @@ void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
   }
   if (failed_task_ < worker.task) throw Cancelled{};
   parked_bytes_ += piece.bytes.capacity() * has_rows;
-  parked_tasks_ += has_rows && ends_task;
+  parked_tasks_ += has_rows && is_last_of_task(piece, ends_task);
   parked_.emplace(worker.task, Parked{has_rows ? std::exchange(piece, {}) : Piece{}, ends_task});
   if (!is_writing_) write_due(lock);
   if (has_rows && !spare_.empty()) {
@@ -56,7 +59,7 @@ void OrderedOutput::write_due(std::unique_lock<std::mutex>& lock) {
       written_->write(piece);
       lock.lock();
       parked_bytes_ -= room;
-      parked_tasks_ -= ends_task;
+      parked_tasks_ -= is_last_of_task(piece, ends_task);
       piece.size = 0;
       piece.segments.clear();
       spare_.push_back(std::move(piece));

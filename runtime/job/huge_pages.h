@@ -50,8 +50,7 @@ class HugePageTrials {
   static constexpr std::chrono::nanoseconds kAllowance = kCostOfSmallPages / 50;
   static constexpr std::chrono::nanoseconds kMostSaved = 6 * kCostOfSmallPages;
 
-  // The first pages are small, since a small job touches few of them.
-  std::chrono::nanoseconds saved_ = -kAllowance;
+  std::chrono::nanoseconds saved_{};
 };
 
 }  // namespace usql::rt

@@ -6,6 +6,7 @@
 
 #include "runtime/io/rejects.h"
 #include "runtime/job/crash.h"
+#include "runtime/job/huge_pages.h"
 #include "runtime/profile/profiler.h"
 
 namespace usql::rt {
@@ -120,7 +121,7 @@ void Job::run() {
     start();
     run_graph();
     // Freeing pages takes a tenth as long as a sort does, and at exit one thread would do it all.
-    run_tasks(memory_.region_count(), [this](Worker&, uint64_t region) { memory_.discard(region); });
+    give_back(memory_.regions());
     publish();
   } catch (...) {
     rethrow_at(first.site);
@@ -212,6 +213,10 @@ void Job::run_share(const Pipeline& pipeline, uint64_t task_count, const Task& t
 void Job::run_tasks(uint64_t task_count, const Task& task) {
   Phase phase{task};
   execute(phase, task_count);
+}
+
+void Job::give_back(std::span<char* const> regions) {
+  run_tasks(regions.size(), [&](Worker&, uint64_t index) { madvise(regions[index], kHugePage, MADV_DONTNEED); });
 }
 
 void Job::execute(Phase& phase, uint64_t task_count) {

@@ -98,6 +98,8 @@ class Job {
   void run_share(const Pipeline& pipeline, uint64_t task_count, const Task& task);
   // Likewise, for a stage's own work, which feeds no sink.
   void run_tasks(uint64_t task_count, const Task& task);
+  // Returns the pages of some of Memory's regions to the system.
+  void give_back(std::span<char* const> regions);
   void stop_claiming() { claim_limit_ = 0; }
 
   void check_cancelled(const Worker& worker) const {

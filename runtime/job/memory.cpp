@@ -1,5 +1,5 @@
-// Chunks are cut from large mappings and never given back before the job ends, because a page fault costs more
-// than filling the page does.
+// Chunks are cut from large mappings and seldom given back before the job ends, because a page fault costs more than
+// filling the page does.
 #include "runtime/job/memory.h"
 
 #include <fcntl.h>
@@ -18,8 +18,11 @@ namespace usql::rt {
 namespace {
 
 constexpr size_t kMappingSize = size_t{64} << 20;
-// A worker takes and returns this many chunks at a time: a huge page's worth, so that only one worker faults it in.
-constexpr size_t kChunksPerRefill = kHugePage / Memory::kChunkSize;
+// A region goes to one worker, so that only that one faults it in.
+constexpr size_t kChunksPerRegion = kHugePage / Memory::kChunkSize;
+constexpr size_t kFirstChunks = 24;
+// A worker with fewer would waste too much of a region for each batch.
+constexpr size_t kManyRegions = 8 * Memory::kBatches;
 constexpr uint64_t kSmallestHeapStep = uint64_t{128} << 10;
 constexpr uint64_t kLargestHeapStep = uint64_t{32} << 20;
 constexpr int kMostPartitionBits = 8;
@@ -72,7 +75,7 @@ int Memory::partition_bits() const {
   return std::clamp(static_cast<int>(std::bit_width(affordable)) - 1, 3, kMostPartitionBits);
 }
 
-char* Memory::allocate(size_t worker, size_t size) {
+char* Memory::allocate(size_t worker, size_t size, size_t batch) {
   used_.fetch_add(size, std::memory_order_relaxed);
   if (size != kChunkSize) {
     Buffer<> large;
@@ -82,23 +85,30 @@ char* Memory::allocate(size_t worker, size_t size) {
     return chunk;
   }
   Lane& lane = lanes_[worker];
-  if (lane.free.empty()) refill(lane);
+  Fresh& fresh = lane.fresh[lane.region_count < kManyRegions ? 0 : batch];
+  if (lane.free.empty() && (fresh.next != fresh.end || !take_freed(lane))) {
+    if (fresh.next == fresh.end) fresh = new_region(lane);
+    return std::exchange(fresh.next, fresh.next + kChunkSize);
+  }
   char* chunk = lane.free.back();
   lane.free.pop_back();
   return chunk;
 }
 
-void Memory::refill(Lane& lane) {
+bool Memory::take_freed(Lane& lane) {
+  const std::lock_guard lock(mutex_);
+  const size_t kept = free_.size() - std::min(free_.size(), kChunksPerRegion / 4);
+  lane.free.assign(free_.begin() + static_cast<ptrdiff_t>(kept), free_.end());
+  free_.resize(kept);
+  return !lane.free.empty();
+}
+
+Memory::Fresh Memory::new_region(Lane& lane) {
   std::unique_lock lock(mutex_);
-  if (!free_.empty()) {
-    const size_t kept = free_.size() - std::min(free_.size(), kChunksPerRefill / 4);
-    lane.free.assign(free_.begin() + static_cast<ptrdiff_t>(kept), free_.end());
-    return free_.resize(kept);
-  }
   HugePageTrials& trials = HugePageTrials::of_this_thread();
-  // A small job touches little of its first region, and should not wait for all of it.
-  const bool is_first = !std::exchange(lane.has_region, true);
-  const bool is_huge = trials.is_due();
+  // A small job needs few chunks, and should not wait for a huge page.
+  const bool is_first = lane.region_count++ == 0;
+  const bool is_huge = !is_first && trials.is_due();
   Fresh& fresh = fresh_[is_huge ? 1 : 0];
   if (fresh.next == fresh.end) {
     void* mapping = mmap(nullptr, kMappingSize + kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -116,7 +126,7 @@ void Memory::refill(Lane& lane) {
   } else if (!is_first) {
     populate(region);
   }
-  for (size_t index = kChunksPerRefill; index-- != 0;) lane.free.push_back(region + index * kChunkSize);
+  return {region, region + (is_first ? kFirstChunks : kChunksPerRegion) * kChunkSize};
 }
 
 void Memory::release(size_t worker, char* chunk, size_t size) {
@@ -128,15 +138,30 @@ void Memory::release(size_t worker, char* chunk, size_t size) {
   }
   std::vector<char*>& own = lanes_[worker].free;
   own.push_back(chunk);
-  if (own.size() <= kChunksPerRefill) return;
+  if (own.size() <= kChunksPerRegion) return;
   // The chunks released longest ago are the least likely to be in this worker's cache.
-  const auto kept = own.begin() + kChunksPerRefill / 2;
+  const auto kept = own.begin() + kChunksPerRegion / 2;
   const std::lock_guard lock(mutex_);
   free_.insert(free_.end(), own.begin(), kept);
   own.erase(own.begin(), kept);
 }
 
-void Memory::discard(size_t region) const { madvise(regions_[region], kHugePage, MADV_DONTNEED); }
+std::vector<char*> Memory::take_idle_regions() {
+  std::vector<char*> idle;
+  if (free_.size() < scattered_ + kManyRegions * kChunksPerRegion) return idle;
+  std::vector<char*> chunks = std::exchange(free_, {});
+  std::ranges::sort(chunks);
+  for (char* chunk : chunks) {
+    free_.push_back(chunk);
+    if (free_.size() < kChunksPerRegion) continue;
+    const auto first = free_.end() - kChunksPerRegion;
+    if (*first != first_huge_page(*first) || chunk != *first + (kChunksPerRegion - 1) * kChunkSize) continue;
+    idle.push_back(*first);
+    free_.erase(first, free_.end());
+  }
+  scattered_ = free_.size();
+  return idle;
+}
 
 bool Memory::try_pin(uint64_t size) {
   if (pinned_ + size > storage_limit() / 2) return false;

@@ -67,12 +67,15 @@ class Memory {
   bool is_short() const { return used_.load(std::memory_order_relaxed) > storage_limit(); }
 
   // `size` is kChunkSize, or more for one large record. What is never released is freed with the job.
-  char* allocate(size_t worker, size_t size);
+  // Once a worker holds much, only chunks of one `batch` share a region, since those will be released together.
+  static constexpr size_t kBatches = 8;
+  char* allocate(size_t worker, size_t size, size_t batch);
   void release(size_t worker, char* chunk, size_t size);
 
-  // Once no chunk is in use, these give the pages back.
-  size_t region_count() const { return regions_.size(); }
-  void discard(size_t region) const;
+  // Chunks are cut from regions, each of kHugePage bytes.
+  std::span<char* const> regions() const { return regions_; }
+  // Those with no chunk in use, if there may be many. They are not used again. No task may be running.
+  std::vector<char*> take_idle_regions();
 
   // Pinned bytes cannot be spilled, so they may take only half of the storage.
   bool try_pin(uint64_t size);
@@ -89,19 +92,21 @@ class Memory {
   void make_room();
 
  private:
-  struct alignas(64) Lane {
-    bool has_region = false;
-    std::vector<char*> free;
-    SpillFile file;
-  };
-
-  // The unused end of a mapping.
+  // The unused end of a mapping, or of a region.
   struct Fresh {
     char* next = nullptr;
     char* end = nullptr;
   };
 
-  void refill(Lane& lane);
+  struct alignas(64) Lane {
+    size_t region_count = 0;
+    std::vector<char*> free;
+    Fresh fresh[kBatches];
+    SpillFile file;
+  };
+
+  bool take_freed(Lane& lane);
+  Fresh new_region(Lane& lane);
 
   uint64_t budget_;
   std::string temp_dir_;
@@ -110,6 +115,7 @@ class Memory {
   std::vector<Lane> lanes_;
   std::mutex mutex_;
   std::vector<char*> free_;
+  size_t scattered_ = 0;  // How many of those were last found in regions that are in use.
   std::vector<void*> mappings_;
   std::unordered_map<char*, Buffer<>> large_chunks_;
   Fresh fresh_[2];  // For small pages, and for huge ones.

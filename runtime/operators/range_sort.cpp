@@ -10,6 +10,7 @@ namespace {
 constexpr size_t kSamplesPerRange = 16;
 constexpr size_t kMostRanges = 256;
 constexpr uint64_t kLeastMorselsPerTask = 4;
+constexpr uint64_t kLeastWorkToGiveBack = uint64_t{512} << 20;  // For each worker.
 constexpr uint64_t kLargestTaskLimit = uint64_t{12} << 20;
 
 // Range i holds the keys from splitter i - 1 up to splitter i, which is not among them.
@@ -96,12 +97,22 @@ RangeSort::RangeSort(Job& job, const Pipeline* pipeline, uint64_t begin, uint64_
 
 void RangeSort::run(Partitions& ranges) {
   task_limit_ = sort_task_limit(job_, ranges.work_size());
-  sort_ranges(ranges, UINT64_MAX);
+  bool is_resident = true;
+  for (size_t range = 0; range < ranges.size(); ++range)
+    is_resident &= ranges[range].resident_bytes() >= ranges[range].bytes();
+  const bool gives_back = is_resident && ranges.work_size() >= kLeastWorkToGiveBack * job_.worker_count();
+  if (!gives_back) return sort_ranges(ranges, 0, ranges.size(), UINT64_MAX);
+  // The system then has pages for the output, as fast as that grows.
+  const auto start_of = [&](size_t batch) { return (batch * ranges.size() + Memory::kBatches - 1) / Memory::kBatches; };
+  for (size_t batch = 0; batch < Memory::kBatches; ++batch) {
+    sort_ranges(ranges, start_of(batch), start_of(batch + 1), UINT64_MAX);
+    job_.give_back(job_.memory().take_idle_regions());
+  }
 }
 
-void RangeSort::sort_ranges(Partitions& ranges, uint64_t parent_count) {
+void RangeSort::sort_ranges(Partitions& ranges, size_t first, size_t end, uint64_t parent_count) {
   std::vector<Task> tasks;
-  for (size_t partition = 0; partition < ranges.size(); ++partition) {
+  for (size_t partition = first; partition < end; ++partition) {
     const RecordList& range = ranges[partition];
     const uint64_t count = range.count();
     if (count == 0 || rows_passed_ + count <= begin_ || rows_passed_ >= end_) {
@@ -112,7 +123,7 @@ void RangeSort::sort_ranges(Partitions& ranges, uint64_t parent_count) {
       run_tasks(ranges, std::exchange(tasks, {}));
       const Partitioner partitioner =
           by_range(choose_splitters(range, bits_to_split(job_.memory(), range.work_size()), job_.memory()));
-      sort_ranges(*split(job_, ranges, partition, partitioner), count);
+      sort_ranges(*split(job_, ranges, partition, partitioner), 0, partitioner.count, count);
       continue;
     }
     rows_passed_ += count;

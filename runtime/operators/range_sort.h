@@ -42,7 +42,7 @@ class RangeSort {
     LoadedRecords records;
   };
 
-  void sort_ranges(Partitions& ranges, uint64_t parent_count);
+  void sort_ranges(Partitions& ranges, size_t first, size_t end, uint64_t parent_count);
   void run_tasks(Partitions& ranges, const std::vector<Task>& tasks);
 
   Job& job_;

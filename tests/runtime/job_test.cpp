@@ -15,6 +15,7 @@
 #include "runtime/job/errors.h"
 #include "runtime/job/huge_pages.h"
 #include "runtime/job/machine.h"
+#include "runtime/job/memory.h"
 #include "stdlib/core/exception.h"
 #include "stdlib/text/bytes.h"
 #include "stdlib/time/calendar.h"
@@ -359,6 +360,25 @@ TEST_CASE("named files keep the order of their rows, however many workers write 
       CHECK((box.read("plain") == text));
     }
   }
+}
+
+TEST_CASE("memory gives up only the regions in which no chunk is in use") {
+  constexpr size_t kChunks = 256 * (kHugePage / Memory::kChunkSize);
+  Memory memory(uint64_t{4} << 30, 1, "");
+  std::vector<char*> kept;
+  std::vector<char*> freed;
+  for (size_t index = 0; index < kChunks; ++index) {
+    const size_t batch = index % Memory::kBatches;
+    (batch > 3 || index % 4001 == 0 ? kept : freed).push_back(memory.allocate(0, Memory::kChunkSize, batch));
+  }
+  for (char* chunk : freed) memory.release(0, chunk, Memory::kChunkSize);
+  const std::vector<char*> idle = memory.take_idle_regions();
+  CHECK(idle.size() > 64);
+  for (size_t count = 0; count < freed.size() / 4; ++count) kept.push_back(memory.allocate(0, Memory::kChunkSize, 0));
+  std::ranges::sort(kept);
+  CHECK(std::ranges::adjacent_find(kept) == kept.end());
+  for (char* region : idle)
+    CHECK(std::ranges::lower_bound(kept, region) == std::ranges::lower_bound(kept, region + kHugePage));
 }
 
 TEST_CASE("a file in memory has exactly what was appended, wherever that ends among its huge pages") {
