@@ -88,7 +88,7 @@ class TableFiles final : public Destination {
     for (parquet::ByteReader bytes = groups_.begin_piece(piece); bytes.left() != 0;) {
       const auto run = load<Run>(bytes.take(sizeof(Run)));
       if (std::exchange(partition_, run.partition) != run.partition) end_open_files();
-      for (std::vector<parquet::Stripe> stripes = parquet::take_stripes(*run.design, bytes);
+      for (std::vector<parquet::Stripe> stripes = parquet::take_stripes(run.design->layout.leaves.size(), bytes);
            stripes[0].row_count != 0;) {
         TableFile*& file = open_[run.design];
         if (file == nullptr) file = &files_.emplace_back(job_, run, site_);
@@ -126,7 +126,7 @@ class Appender final : public ColumnOutput {
   Appender(Job& job, const OutputRequest& request)
       : ColumnOutput(job, request, std::make_unique<TableFiles>(job, request.files.site)),
         splitters_(job.worker_count()),
-        group_size_(std::clamp(job.options().memory / 32, kLeastGroupSize, kGroupSize)) {}
+        group_size_(std::clamp(job.memory().output_limit(), kLeastGroupSize, kGroupSize)) {}
 
   bool is_written_in_parts() const override { return true; }
 

@@ -18,6 +18,8 @@ using SeamList = std::vector<std::pair<SeamPlace, Seam>>;
 struct TaskReport {
   // It did the whole stage, so what other tasks may have left does not count. Only the first task's says so.
   bool is_alone = false;
+  // It was to do that, but the stage is not light. Such a report is never written.
+  bool is_declined = false;
   std::string failure;
   SeamList starts;
   SeamList ends;

@@ -101,7 +101,8 @@ class Task final : public Member {
     report_.profile = to_json(profiles_.back());
   }
 
-  bool has_declined() const { return has_declined_; }
+  uint32_t stage() const { return stage_; }
+  std::string name() const { return task_name(stage_, index_); }
 
   TaskReport finish() {
     report_.starts.assign(starts_.begin(), starts_.end());
@@ -111,8 +112,8 @@ class Task final : public Member {
 
  private:
   void work(Job& job, const Schedule& schedule, const Inbox& inbox) {
-    has_declined_ = is_volunteer_ && !is_light(job, schedule, stage_, inbox);
-    if (has_declined_) return;
+    report_.is_declined = is_volunteer_ && !is_light(job, schedule, stage_, inbox);
+    if (report_.is_declined) return;
     // The committer's profile counts the files and the rejects, once.
     job.file_tallies().clear();
     report_.parcel_file = concat("rows-", stage_, '-', index_, '-', unique_name());
@@ -143,7 +144,6 @@ class Task final : public Member {
   uint32_t stage_;
   uint32_t index_;
   bool is_volunteer_;
-  bool has_declined_ = false;
   uint64_t step_ = 0;
   Seams known_;
   Seams starts_;
@@ -164,7 +164,7 @@ class TaskProcess {
     if (stage_ == folder_.last_stage()) return commit();
     const std::string path = folder_.task_file("report", stage_, index);
     if (JobFolder::exists(path) || JobFolder::exists(folder_.confirmation(stage_))) return 0;
-    TaskReport report = attempt(stage_, index).value_or(TaskReport{});
+    TaskReport report = attempt(Task(folder_, known_, stage_, index));
     publish_file(path, Wire::encode(report), false);
     const std::string alarm = folder_.work_file(concat("failed-", stage_));
     if (!report.failure.empty()) publish_file(alarm, "");
@@ -198,9 +198,9 @@ class TaskProcess {
     for (;; ++next) {
       if (!confirm(next - 1)) return kRecordedFailure;
       if (next == folder_.last_stage()) break;
-      std::optional<TaskReport> report = attempt(next, std::nullopt);
-      if (!report) break;
-      publish_file(folder_.task_file("report", next, 0), Wire::encode(*report), false);
+      TaskReport report = attempt(Task(folder_, known_, next, std::nullopt));
+      if (report.is_declined) break;
+      publish_file(folder_.task_file("report", next, 0), Wire::encode(report), false);
     }
     if (next == folder_.last_stage() && is_commit_light()) return commit();
     if (next == stage_ + 1) return 0;
@@ -226,7 +226,7 @@ class TaskProcess {
     // A node that Slurm has given up on may still be running an earlier committer.
     const File committing = lock_file(folder_.file("committing"));
     const bool is_over = folder_.has_ended() || folder_.has_committed();
-    const std::string failure = is_over ? "" : attempt(last, 0).value_or(TaskReport{}).failure;
+    const std::string failure = is_over ? "" : attempt(Task(folder_, known_, last, 0)).failure;
     std::fflush(nullptr);
     const Words later = arrays_from(folder_, stage_ + 1);
     folder_.end(failure);
@@ -234,14 +234,12 @@ class TaskProcess {
     return failure.empty() ? 0 : kRecordedFailure;
   }
 
-  // Gives nothing if the task has no index, and the stage is not light.
-  std::optional<TaskReport> attempt(uint32_t stage, std::optional<uint32_t> index) {
-    Task task(folder_, known_, stage, index);
+  TaskReport attempt(Task task) {
     try {
-      if (stage == stage_) prepare(task_name(stage, index.value_or(0)));
+      if (task.stage() == stage_) prepare(task.name());
       const JobOptions& options = known_.options;
       supervise(program_, options, &task, [&](Profiler& profiler) { task.take_profile(program_, options, profiler); });
-      return task.has_declined() ? std::nullopt : std::optional(task.finish());
+      return task.finish();
     } catch (const std::exception&) {
       TaskReport report = task.finish();
       return TaskReport{.is_alone = report.is_alone, .failure = describe_failure(program_), .starts = report.starts};

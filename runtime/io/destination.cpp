@@ -18,10 +18,10 @@ constexpr uint64_t kWritebackStep = uint64_t{16} << 20;
 class SingleFile final : public Destination {
  public:
   SingleFile(Job& job, StagedFile staged, Encoding encoding, std::string header)
-      : staged_(std::move(staged)), encoding_(encoding), encoders_(job.worker_count()) {
+      : staged_(std::move(staged)), encoding_(encoding), encoders_(job.worker_count() + 1) {
     std::string scratch;
     // Even an empty compressed file needs a member.
-    header_ = encoders_.front().emplace(encoding).encode(header, staged_.target, scratch);
+    header_ = encoders_.back().emplace(encoding).encode(header, staged_.target, scratch);
     is_encoded_ = !encoding.is_utf8() || compression_of(staged_.target) != Compression::kNone;
     if (staged_.upload != nullptr) staged_.upload->write(header_);
   }
@@ -34,6 +34,7 @@ class SingleFile final : public Destination {
   }
 
   void write(Piece& piece) override {
+    if (is_encoded_ && piece.encoded.empty()) encoders_.back()->encode(piece.view(), staged_.target, piece.encoded);
     const std::string_view bytes = is_encoded_ ? piece.encoded : piece.view();
     if (staged_.upload != nullptr) return staged_.upload->write(bytes);
     open().append(bytes);
@@ -58,7 +59,7 @@ class SingleFile final : public Destination {
 
   StagedFile staged_;
   Encoding encoding_;
-  std::vector<std::optional<Encoder>> encoders_;
+  std::vector<std::optional<Encoder>> encoders_;  // Each worker's, and one for what comes unprepared.
   std::string header_;
   bool is_encoded_ = false;
   GrowingFile file_;

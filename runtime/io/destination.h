@@ -22,7 +22,7 @@ struct Piece {
   Buffer<> bytes;
   size_t size = 0;
   std::vector<Segment> segments;
-  // Stands in for `bytes` once they are transcoded or compressed.
+  // Stands in for `bytes` once they are transcoded or compressed. Whoever changes those must clear it.
   std::string encoded;
   // Set where a task of a cluster has done that already.
   bool comes_encoded = false;

@@ -43,8 +43,8 @@ class NamedFiles final : public Destination {
         path_(location_, columns),
         encoding_(encoding),
         header_(std::move(header)),
-        most_kept_(std::min(kMostKept, job.options().memory / 32)),
-        batch_size_(std::clamp(job.options().memory / 32 / job.worker_count(), kSmallestBatch, kLargestBatch)),
+        most_kept_(std::min(kMostKept, job.memory().output_limit())),
+        batch_size_(std::clamp(job.memory().own_output_limit(), kSmallestBatch, kLargestBatch)),
         lanes_(job.worker_count()) {}
 
   NamedFile* route(Worker& worker, const Slot* values) override {

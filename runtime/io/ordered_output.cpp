@@ -16,7 +16,7 @@ bool is_last_of_task(const Piece& piece, bool ends_task) { return ends_task || p
 
 OrderedOutput::OrderedOutput(Job& job, std::unique_ptr<Destination> destination)
     : destination_(std::move(destination)),
-      byte_limit_(std::min(kWindowPerWorker * job.worker_count(), job.options().memory / 16 + 1)),
+      byte_limit_(std::min(kWindowPerWorker * job.worker_count(), 2 * job.memory().output_limit() + 1)),
       task_limit_(2 * job.worker_count()) {}
 
 void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {

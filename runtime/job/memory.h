@@ -62,6 +62,9 @@ class Memory {
   uint64_t work_limit() const { return budget_ / 4 / lanes_.size(); }
   // One sink's part of a worker's room, while it is being fed.
   uint64_t sink_limit() const { return work_limit() / sharers_; }
+  // What one output may hold in one kind of buffer, and a worker's part of that.
+  uint64_t output_limit() const { return budget_ / 32; }
+  uint64_t own_output_limit() const { return output_limit() / lanes_.size(); }
   // The base-2 logarithm of how many partitions a sink can afford to keep open.
   int partition_bits() const;
   bool is_short() const { return used_.load(std::memory_order_relaxed) > storage_limit(); }

@@ -18,11 +18,18 @@ class ArrayBrackets final : public Destination {
   NamedFile* route(Worker& worker, const Slot* values) override { return files_->route(worker, values); }
   NamedFile* file_at(const std::string& target) override { return files_->file_at(target); }
 
+  // A task of a cluster leaves the text as it is, since only the committer knows which piece comes first.
+  void prepare(Worker& worker, Piece& piece) override {
+    if (!job_.has_role(Role::Kind::kTask)) files_->prepare(worker, piece);
+  }
+
   void write(Piece& piece) override {
     for (const Piece::Segment& segment : piece.segments.empty() ? std::vector<Piece::Segment>(1) : piece.segments) {
-      if (opened_.insert(segment.file).second) piece.bytes[segment.begin] = '[';
+      if (!opened_.insert(segment.file).second) continue;
+      piece.bytes[segment.begin] = '[';
+      piece.encoded.clear();
     }
-    pass_on(piece);
+    files_->write(piece);
   }
 
   void catch_up(Worker& worker) override { files_->catch_up(worker); }
@@ -32,18 +39,12 @@ class ArrayBrackets final : public Destination {
       Piece end;
       *extend(end, 1) = ']';
       end.segments.assign(file != nullptr ? 1 : 0, {0, file});
-      pass_on(end);
+      files_->write(end);
     }
     files_->finish();
   }
 
  private:
-  // Pieces come one at a time, so what the first worker has for preparing them is free.
-  void pass_on(Piece& piece) {
-    files_->prepare(job_.worker(0), piece);
-    files_->write(piece);
-  }
-
   Job& job_;
   std::unique_ptr<Destination> files_;
   std::unordered_set<NamedFile*> opened_;

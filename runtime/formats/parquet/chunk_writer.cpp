@@ -110,51 +110,9 @@ void find_bounds(const Element& element, std::string_view values, Chunk& chunk) 
   }
 }
 
-std::string_view take_bytes(std::string_view& bytes, size_t size) {
-  const std::string_view first = bytes.substr(0, size);
-  bytes.remove_prefix(first.size());
-  return first;
-}
-
 uint32_t index_bits(size_t dictionary_count) { return std::bit_width((dictionary_count - 1) | 1); }
 
 }  // namespace
-
-Stripe Stripe::take(const Leaf& leaf, size_t rows) {
-  if (rows >= row_count) return std::exchange(*this, {});
-  size_t entries = rows;
-  if (!repetitions.empty()) {
-    entries = 0;
-    for (size_t row = 0; row < rows; ++row) entries = repetitions.find('\0', entries + 1);
-  }
-  Stripe first{take_bytes(repetitions, entries), take_bytes(definitions, entries), {}, rows, rows};
-  if (leaf.levels.definition != 0) {
-    uint32_t present = 0;
-    for (const char level : first.definitions)
-      present += static_cast<uint32_t>(level == static_cast<char>(leaf.levels.definition));
-    first.value_count = present;
-  }
-  size_t size = first.value_count * leaf.element.width();
-  for (size_t left = size == 0 && !values.empty() ? first.value_count : 0; left != 0; --left)
-    size += sizeof(uint32_t) + load<uint32_t>(&values[size]);
-  first.values = take_bytes(values, size);
-  row_count -= rows;
-  value_count -= first.value_count;
-  return first;
-}
-
-void StripeBuffer::append(const Stripe& stripe) {
-  repetitions.append(stripe.repetitions);
-  definitions.append(stripe.definitions);
-  values.append(stripe.values);
-  row_count += stripe.row_count;
-  value_count += stripe.value_count;
-}
-
-void StripeBuffer::clear() {
-  for (ByteWriter* bytes : {&repetitions, &definitions, &values}) bytes->clear();
-  row_count = value_count = 0;
-}
 
 // Fills the dictionary and the indexes, and returns whether they are smaller than the values.
 template <class Key>
@@ -244,9 +202,9 @@ void ChunkWriter::write_data_page(const Leaf& leaf, const Stripe& rows, const ui
     page_.put(static_cast<uint8_t>(index_bits(dictionary_count_)));
     write_rle(std::span(indexes, rows.value_count), index_bits(dictionary_count_), page_);
   } else if (leaf.element.physical == Physical::kBoolean) {
-    while (!values.empty()) {
+    for (; !values.empty(); values.remove_prefix(std::min<size_t>(values.size(), 8))) {
       uint8_t bits = 0;
-      for (int shift = 0; const char value : take_bytes(values, 8)) bits |= value << shift++;
+      for (int shift = 0; const char value : values.substr(0, 8)) bits |= value << shift++;
       page_.put(bits);
     }
   }

@@ -49,7 +49,7 @@ class ParquetFiles final : public Destination {
       : design(std::move(its_design)),
         files_(open_destination(job, files, {}, std::string(kMagic))),
         groups_(job, files.site, files.column_count == 0, files_.get()),
-        open_limit_(job.options().memory / 32) {
+        open_limit_(job.memory().output_limit()) {
     // One file is written even if no row comes.
     if (files.column_count == 0) file_named(nullptr);
   }
@@ -62,7 +62,7 @@ class ParquetFiles final : public Destination {
     NamedFile* name = nullptr;
     for (ByteReader bytes = groups_.begin_piece(piece); bytes.left() != 0;) {
       if (segment != piece.segments.end() && segment->begin == piece.size - bytes.left()) name = segment++->file;
-      std::vector<Stripe> stripes = take_stripes(design, bytes);
+      std::vector<Stripe> stripes = take_stripes(design.layout.leaves.size(), bytes);
       OutputFile& file = file_named(name);
       if (!file.holds_stripes()) holders_.push_back(&file);
       groups_.append(file, stripes);

@@ -1,17 +1,12 @@
-// In a piece, a stripe is its five sizes and then its bytes.
 #include "runtime/formats/parquet/writer.h"
 
-#include <array>
-
 #include "runtime/job/job.h"
-#include "stdlib/collections/slots.h"
 
 namespace usql::rt::parquet {
 namespace {
 
 // What a leaf of an open group costs before it holds anything, which counts where the data names many files.
 constexpr uint64_t kLeafOverhead = 512;
-constexpr size_t kShelfBufferSize = size_t{64} << 10;
 // In place of a leaf: the group must first be fetched from the shelf.
 constexpr size_t kShelved = SIZE_MAX;
 
@@ -20,101 +15,15 @@ constexpr size_t kLeastKeptPiece = size_t{32} << 10;
 // So are all where a worker has less room, since it must put a chunk together from kept ones.
 constexpr uint64_t kLeastRoomToKeep = uint64_t{32} << 20;
 
-using StripeSizes = std::array<uint64_t, 5>;
-
-void put_stripe(const Stripe& stripe, ByteWriter& out) {
-  out.put(StripeSizes{stripe.repetitions.size(), stripe.definitions.size(), stripe.values.size(), stripe.row_count,
-                      stripe.value_count});
-  for (const std::string_view part : {stripe.repetitions, stripe.definitions, stripe.values}) out.append(part);
-}
-
 }  // namespace
 
-Design::Design(std::span<const Field> fields, std::vector<ColumnOptions> its_options, uint64_t most_rows,
-               uint64_t most_bytes)
-    : options(std::move(its_options)),
-      schema(make_schema(fields, options)),
-      layout(bind_fields(fields, schema)),
-      group_rows(most_rows),
-      group_size(most_bytes) {
-  for (size_t field = 0; field < fields.size(); ++field) field_of_leaf.resize(layout.fields[field]->end_leaf, field);
-}
-
-void Splitter::split(const Design& design, const ColumnBatch& batch, Piece& piece) {
-  design_ = &design;
-  stripes_.resize(design.layout.leaves.size());
-  ByteWriter out(std::move(piece.bytes), piece.size);
-  for (size_t field = 0; field < design_->layout.fields.size(); ++field) {
-    const Shape& shape = *design_->layout.fields[field];
-    if (shape.parts.empty()) {
-      split_flat(shape, batch.columns[field], batch.row_count, out);
-      continue;
-    }
-    for (size_t row = 0; row < batch.row_count; ++row)
-      split_nested(shape, batch.columns[field] + row * shape.type->size, 0);
-    for (StripeBuffer& stripe : std::span(stripes_).first(shape.end_leaf).subspan(shape.first_leaf)) {
-      stripe.row_count = batch.row_count;
-      put_stripe(stripe.view(), out);
-      stripe.clear();
-    }
-  }
-  piece.size = out.size();
-  piece.bytes = out.release();
-}
-
-void Splitter::add_values(size_t leaf, const char* values, size_t count, ByteWriter& out) const {
-  const size_t field = design_->field_of_leaf[leaf];
-  append_plain(design_->layout.leaves[leaf], field, design_->options[field].fidelity, values, count, out);
-}
-
-void Splitter::split_flat(const Shape& shape, const char* values, size_t count, ByteWriter& out) const {
-  const size_t start = out.size();
-  const size_t levels = shape.levels.definition != 0 ? count : 0;
-  char* definitions = out.extend(sizeof(StripeSizes) + levels) + sizeof(StripeSizes);
-  const size_t stride = shape.type->size;
-  const size_t flag = shape.type->shape == TypeShape::kNullable ? shape.type->arguments[0]->size : 0;
-  size_t present = count - levels;
-  for (size_t row = 0; row < levels; ++row) {
-    const char* value = values + row * stride;
-    const bool is_present = flag != 0 ? value[flag] != 0 : load<const char*>(value) != nullptr;
-    definitions[row] = static_cast<char>(is_present);
-    present += static_cast<size_t>(is_present);
-  }
-  const size_t first_value = out.size();
-  add_values(shape.first_leaf, values, count, out);
-  store(out.data() + start, StripeSizes{0, levels, out.size() - first_value, count, present});
-}
-
-void Splitter::split_nested(const Shape& shape, const char* value, uint32_t repetition) {
-  const bool is_present = !is_null(*shape.type, value);
-  const Array<char> items = is_present && !shape.parts.empty() ? load<Array<char>>(value) : Array<char>{};
-  for (size_t item = 0; item < items.size; ++item) {
-    for (size_t part = 0; part < shape.parts.size(); ++part) {
-      split_nested(shape.parts[part], items.data + item * shape.stride() + part * sizeof(Slot),
-                   item == 0 ? repetition : shape.levels.repetition + 1);
-    }
-  }
-  if (items.size != 0) return;
-  for (size_t leaf = shape.first_leaf; leaf < shape.end_leaf; ++leaf) {
-    stripes_[leaf].repetitions.put(static_cast<uint8_t>(repetition));
-    stripes_[leaf].definitions.put(static_cast<uint8_t>(shape.levels.definition - (is_present ? 0 : 1)));
-  }
-  if (!is_present || !shape.parts.empty()) return;
-  add_values(shape.first_leaf, value, 1, stripes_[shape.first_leaf].values);
-  ++stripes_[shape.first_leaf].value_count;
-}
-
-std::vector<Stripe> take_stripes(const Design& design, ByteReader& bytes) {
-  std::vector<Stripe> stripes(design.layout.leaves.size());
-  for (Stripe& stripe : stripes) {
-    const auto sizes = load<StripeSizes>(bytes.take(sizeof(StripeSizes)));
-    stripe = {bytes.view(sizes[0]), bytes.view(sizes[1]), bytes.view(sizes[2]), sizes[3], sizes[4]};
-  }
-  return stripes;
-}
-
 GroupWriter::GroupWriter(Job& job, uint32_t site, bool has_few_files, Destination* files)
-    : job_(job), site_(site), lanes_(job.worker_count()), has_few_files_(has_few_files), files_(files) {}
+    : job_(job),
+      site_(site),
+      lanes_(job.worker_count()),
+      has_few_files_(has_few_files),
+      files_(files),
+      shelf_(job.memory().temp_dir()) {}
 
 ByteReader GroupWriter::begin_piece(Piece& piece) {
   const ByteReader bytes(piece.view());
@@ -169,10 +78,10 @@ void GroupWriter::append(OpenFile& file, std::span<Stripe> stripes, uint64_t mos
 void GroupWriter::seal(OpenFile& file) {
   const uint64_t row_count = std::exchange(file.group_rows_, 0);
   file.group_size_ = 0;
-  if (file.shelved_.size != 0) {
+  if (!file.shelved_.empty()) {
     // Many groups may be sealed at once, so each is fetched only when a worker is ready for it.
     shelve(file);
-    flush_shelf();
+    shelf_.flush();
     const std::lock_guard lock(mutex_);
     sealed_.push_back(std::make_unique<PendingGroup>(PendingGroup{
         .file = &file, .row_count = row_count, .shelved = std::exchange(file.shelved_, {}), .unfinished = 1}));
@@ -201,31 +110,7 @@ void GroupWriter::shelve(OpenFile& file) {
   const std::unique_ptr<PendingGroup> group = std::move(file.group_);
   if (group == nullptr) return;
   open_size_ -= group->size + kLeafOverhead * group->stripes.size();
-  const size_t start = unwritten_.size();
-  unwritten_.put(file.shelved_);
-  for (const StripeBuffer& stripe : group->stripes) put_stripe(stripe.view(), unwritten_);
-  file.shelved_ = {shelf_.written_bytes() + start, unwritten_.size() - start};
-  if (unwritten_.size() >= kShelfBufferSize) flush_shelf();
-}
-
-void GroupWriter::flush_shelf() {
-  if (unwritten_.size() != 0) shelf_.append(job_.memory().temp_dir(), std::array{unwritten_.view()});
-  unwritten_.clear();
-}
-
-void GroupWriter::unshelve(PendingGroup& group) const {
-  Piece bytes;
-  std::vector<size_t> starts;
-  for (Extent& next = group.shelved; next.size != 0; next = load<Extent>(bytes.bytes.data() + starts.back())) {
-    starts.push_back(bytes.size);
-    shelf_.read(next.offset, extend(bytes, next.size), next.size);
-  }
-  const Design& design = group.file->design_;
-  group.stripes.resize(design.layout.leaves.size());
-  for (; !starts.empty(); starts.pop_back()) {
-    ByteReader reader(bytes.view().substr(starts.back() + sizeof(Extent)));
-    for (size_t leaf = 0; const Stripe& stripe : take_stripes(design, reader)) group.stripes[leaf++].append(stripe);
-  }
+  file.shelved_ = shelf_.put(file.shelved_, group->stripes);
 }
 
 void GroupWriter::end(OpenFile& file) {
@@ -255,7 +140,8 @@ void GroupWriter::encode_sealed(Worker& worker) {
     unclaimed_.pop_front();
     lock.unlock();
     if (leaf == kShelved) {
-      unshelve(*group);
+      group->stripes.resize(group->file->design_.layout.leaves.size());
+      shelf_.fetch(group->shelved, group->stripes);
       lock.lock();
       offer_chunks(*group, unclaimed_.begin());
       continue;

@@ -4,57 +4,18 @@
 // to the open row group of their file, which keeps large ones where they lie. A full group is sealed: any worker that
 // is free encodes one of its chunks, and groups go to their files in the order in which they were sealed. So the bytes
 // do not depend on the threads' timing.
-//
-// Where so many files are open that their groups would be tiny, the stripes wait on a shelf, which is a temporary file.
 #pragma once
 
 #include <condition_variable>
 #include <deque>
 
 #include "runtime/formats/parquet/chunk_writer.h"
-#include "runtime/formats/parquet/to_physical.h"
-#include "runtime/job/memory.h"
+#include "runtime/formats/parquet/shelf.h"
+#include "runtime/formats/parquet/splitter.h"
 
 namespace usql::rt::parquet {
 
-// What the files of one output have in common.
-struct Design {
-  Design(std::span<const Field> fields, std::vector<ColumnOptions> its_options, uint64_t most_rows,
-         uint64_t most_bytes);
-
-  std::vector<ColumnOptions> options;
-  std::vector<Element> schema;
-  Layout layout;
-  std::vector<size_t> field_of_leaf;
-  uint64_t group_rows;
-  uint64_t group_size;
-};
-
-// The first step, for one worker.
-class Splitter {
- public:
-  // Appends a stripe for each leaf.
-  void split(const Design& design, const ColumnBatch& batch, Piece& piece);
-
- private:
-  void add_values(size_t leaf, const char* values, size_t count, ByteWriter& out) const;
-  void split_flat(const Shape& shape, const char* values, size_t count, ByteWriter& out) const;
-  void split_nested(const Shape& shape, const char* value, uint32_t repetition);
-
-  const Design* design_ = nullptr;
-  std::vector<StripeBuffer> stripes_;
-};
-
-// What one call of Splitter::split appended.
-std::vector<Stripe> take_stripes(const Design& design, ByteReader& bytes);
-
 class OpenFile;
-
-// Stripes on the shelf. They start with the Extent of those that their group had shelved before.
-struct Extent {
-  uint64_t offset = 0;
-  uint64_t size = 0;
-};
 
 struct PendingGroup {
   // A stripe for each leaf.
@@ -67,8 +28,8 @@ struct PendingGroup {
   std::vector<Part> parts;
   std::vector<StripeBuffer> stripes;  // Copies, which follow the parts. None where this stands for the footer.
   uint64_t row_count = 0;
-  uint64_t size = 0;  // Of both.
-  Extent shelved;     // Where they all are instead, until a worker fetches them.
+  uint64_t size = 0;     // Of both.
+  Shelf::Place shelved;  // Where they all are instead, until a worker fetches them.
   std::vector<Chunk> chunks;
   std::vector<Piece> pages;
   size_t unfinished = 0;
@@ -96,7 +57,7 @@ class OpenFile {
   uint64_t plain_size_ = 0;
   // The open group: what is in memory, what is on the shelf, and the totals of both.
   std::unique_ptr<PendingGroup> group_;
-  Extent shelved_;
+  Shelf::Place shelved_;
   uint64_t group_rows_ = 0;
   uint64_t group_size_ = 0;
   std::vector<RowGroup> written_;
@@ -136,9 +97,7 @@ class GroupWriter {
   void keep_part(PendingGroup& group, std::vector<Stripe> stripes) const;
   void encode(Lane& lane, PendingGroup& group, size_t leaf) const;
   void shelve(OpenFile& file);
-  void flush_shelf();
   void offer_chunks(PendingGroup& group, Claims::iterator place);
-  void unshelve(PendingGroup& group) const;
   void write_finished(std::unique_lock<std::mutex>& lock);
   static void write_group(PendingGroup& group);
 
@@ -151,8 +110,7 @@ class GroupWriter {
   std::shared_ptr<Buffer<>> lent_;
   std::vector<std::shared_ptr<Buffer<>>> loans_;
   Destination* files_;
-  SpillFile shelf_;
-  ByteWriter unwritten_;  // The end of the shelf.
+  Shelf shelf_;
 
   std::mutex mutex_;
   std::condition_variable written_;

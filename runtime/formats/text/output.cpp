@@ -114,7 +114,7 @@ class alignas(64) TextWriter {
 
   char* make_room(size_t size) {
     hand_over(false);
-    const size_t share = worker_.job->options().memory / 32 / worker_.job->worker_count();
+    const size_t share = worker_.job->memory().own_output_limit();
     buffer_.cursor = piece_.bytes.reserve(std::max(size, std::clamp(share, kSmallestPiece, kPieceSize)));
     buffer_.limit = buffer_.cursor + piece_.bytes.capacity();
     return buffer_.cursor;
