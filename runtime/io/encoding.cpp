@@ -2,8 +2,10 @@
 #include "runtime/io/encoding.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/io/utf8.h"
+#include "runtime/job/buffer.h"
 #include "runtime/job/errors.h"
 #include "stdlib/text/ascii.h"
 
@@ -28,59 +30,90 @@ const UnitForm* find_form(int32_t code_page) {
   return form == std::end(kForms) ? nullptr : form;
 }
 
+template <class Unit>
 class UnitConverter final : public Converter {
  public:
   explicit UnitConverter(const UnitForm& form) : form_(form) {}
 
   void decode(std::string_view bytes, bool is_last, std::string& out) override {
     held_ += bytes;
-    size_t at = 0;
-    for (; at + form_.size <= held_.size(); at += form_.size) {
-      char32_t code = unit_at(at);
-      if (form_.size == 2 && code >> 10 == 0xD800 >> 10) {
-        if (at + 4 > held_.size()) break;
-        if (const char32_t low = unit_at(at + 2); low >> 10 == 0xDC00 >> 10) {
-          code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
-          at += 2;
+    std::string_view rest = held_;
+    char* next = room_.reserve(2 * rest.size());
+    while (rest.size() >= sizeof(Unit)) {
+      char32_t code = in_order(load<Unit>(rest.data()));
+      size_t count = 1;
+      if (code < 0x80 && rest.size() >= sizeof(Units)) {
+        Units units;
+        std::memcpy(&units, rest.data(), sizeof units);
+        store(next, __builtin_convertvector(units >> low_byte_, Bytes));
+        next += count = count_before((units & static_cast<Unit>(~(0x7FU << low_byte_))) != 0);
+      } else {
+        if (sizeof(Unit) == 2 && is_high_surrogate(code)) {
+          if (rest.size() < 4) break;
+          const char32_t low = in_order(load<Unit>(&rest[2]));
+          if (is_low_surrogate(low)) std::tie(code, count) = std::pair(join_surrogates(code, low), 2);
         }
+        next = can_hold(code) ? write_code(next, code) : std::fill_n(next, 1, kUndecodable);
       }
-      can_hold(code) ? append_character(out, code) : out.push_back(kUndecodable);
+      rest.remove_prefix(count * sizeof(Unit));
     }
-    held_.erase(0, at);
+    out.append(room_.data(), static_cast<size_t>(next - room_.data()));
+    held_.erase(0, held_.size() - rest.size());
     if (is_last && !held_.empty()) out += kUndecodable;
   }
 
   void encode(std::string_view text, std::string& out) override {
+    char* next = room_.reserve(text.size() * sizeof(Unit));
+    const auto put = [&](char32_t unit) {
+      store(std::exchange(next, next + sizeof(Unit)), in_order(static_cast<Unit>(unit)));
+    };
     while (!text.empty()) {
-      const auto [code, size] = first_character(text);
+      auto [code, size] = first_character(text);
       if (size == 0 || !can_hold(code)) refuse_character(size == 0 ? 0xFFFD : code, form_.code_page);
-      if (form_.size == 2 && code > 0xFFFF) {
-        append_unit(0xD800 + ((code - 0x10000) >> 10), out);
-        append_unit(0xDC00 + (code & 0x3FF), out);
+      if (code < 0x80 && text.size() >= sizeof(Bytes)) {
+        const auto bytes = load<Bytes>(text.data());
+        const Units units = __builtin_convertvector(bytes, Units) << low_byte_;
+        std::memcpy(next, &units, sizeof units);
+        size = count_before(bytes >= 0x80);
+        next += size * sizeof(Unit);
+      } else if (sizeof(Unit) == 2 && code > 0xFFFF) {
+        put(high_surrogate(code));
+        put(low_surrogate(code));
       } else {
-        append_unit(code, out);
+        put(code);
       }
       text.remove_prefix(size);
     }
+    out.append(room_.data(), static_cast<size_t>(next - room_.data()));
   }
 
  private:
-  bool can_hold(char32_t code) const { return form_.size == 1 ? code < 0x80 : is_scalar_value(code); }
-  size_t shift_of(size_t byte) const { return 8 * (form_.is_big_endian ? form_.size - 1 - byte : byte); }
+  // Runs of ASCII go so many characters at a time.
+  static constexpr size_t kStep = 16;
+  using Bytes = uint8_t __attribute__((ext_vector_type(kStep)));
+  using Units = Unit __attribute__((ext_vector_type(kStep)));
 
-  char32_t unit_at(size_t at) const {
-    char32_t unit = 0;
-    for (size_t byte = 0; byte < form_.size; ++byte)
-      unit |= char32_t{static_cast<uint8_t>(held_[at + byte])} << shift_of(byte);
-    return unit;
+  static size_t count_before(const auto& stops) {
+    using Flags = bool __attribute__((ext_vector_type(kStep)));
+    auto mask = __builtin_bit_cast(uint16_t, __builtin_convertvector(stops, Flags));
+    if (mask == 0) [[likely]]
+      return kStep;
+    // Keeps that a branch, so that the next step need not wait for this one.
+    asm volatile("" : "+r"(mask));
+    return static_cast<size_t>(std::countr_zero(mask));
   }
 
-  void append_unit(char32_t unit, std::string& out) const {
-    for (size_t byte = 0; byte < form_.size; ++byte) out += static_cast<char>(unit >> shift_of(byte));
+  static bool can_hold(char32_t code) { return sizeof(Unit) == 1 ? code < 0x80 : is_scalar_value(code); }
+
+  Unit in_order(Unit unit) const {
+    return form_.is_big_endian ? static_cast<Unit>(__builtin_bswap32(unit) >> (32 - 8 * sizeof(Unit))) : unit;
   }
 
   UnitForm form_;
+  // Where a unit has it, as it is stored.
+  Unit low_byte_ = form_.is_big_endian ? 8 * (sizeof(Unit) - 1) : 0;
   std::string held_;
+  Buffer<> room_;
 };
 
 std::unique_ptr<Converter> open_or_refuse(int32_t code_page) {
@@ -99,7 +132,10 @@ std::string encoding_name(int32_t code_page) {
 
 std::unique_ptr<Converter> open_unicode_converter(int32_t code_page) {
   const UnitForm* form = find_form(code_page);
-  return form == nullptr ? nullptr : std::make_unique<UnitConverter>(*form);
+  if (form == nullptr) return nullptr;
+  if (form->size == 1) return std::make_unique<UnitConverter<uint8_t>>(*form);
+  if (form->size == 2) return std::make_unique<UnitConverter<uint16_t>>(*form);
+  return std::make_unique<UnitConverter<uint32_t>>(*form);
 }
 
 void refuse_character(char32_t code, int32_t code_page) {

@@ -3,6 +3,7 @@
 #include "stdlib/misc/uri.h"
 
 #include <algorithm>
+#include <array>
 
 #include "stdlib/collections/slots.h"
 #include "stdlib/misc/ip_address.h"
@@ -14,6 +15,12 @@ namespace {
 
 constexpr std::string_view kUnreserved = "-._~";
 constexpr std::string_view kAllowed = "-._~!#$&'()*+,/:;=?@[]";
+constexpr auto kIsAllowed = [] {
+  std::array<bool, 256> table{};
+  for (char c = 0; c < 127; ++c)
+    table[static_cast<uint8_t>(c)] = ascii::is_alphanumeric(c) || ascii::is_one_of(c, kAllowed);
+  return table;
+}();
 constexpr size_t kLongestUri = 65519;
 
 constexpr std::pair<std::string_view, int32_t> kKnownSchemes[] = {
@@ -28,8 +35,12 @@ int32_t default_port(std::string_view scheme) {
 }
 
 // Takes the text before the first of `stops` off `text`.
-String take_until(String& text, std::string_view stops) {
-  const String taken = slice(text, 0, std::min(text.view().find_first_of(stops), text.size));
+USQL_INLINE inline String take_until(String& text, std::string_view stops) {
+  const String taken = slice(text, 0, block::scan(text.size, [=](size_t at) USQL_INLINE_LAMBDA {
+                               uint32_t found = 0;
+                               for (const char stop : stops) found |= block::equal(text.data + at, stop);
+                               return found;
+                             }));
   text = slice(text, taken.size);
   return taken;
 }
@@ -44,13 +55,17 @@ size_t scheme_size(String text) {
 
 void append_escaped(TextBuilder& out, String text) {
   for (size_t i = 0; i < text.size; ++i) {
+    const size_t start = i;
+    while (i < text.size && kIsAllowed[static_cast<uint8_t>(text.data[i])]) ++i;
+    out.append(slice(text, start, i));
+    if (i == text.size) break;
     const int byte = percent_at(text.view(), i);
     const char c = text.data[i];
     if (byte >= 0x80 ||
         (byte >= 0 && (ascii::is_alphanumeric(byte) || ascii::is_one_of(static_cast<char>(byte), kUnreserved)))) {
       byte >= 0x80 ? append_percent(out, static_cast<char>(byte)) : out.append(static_cast<char>(byte));
       i += 2;
-    } else if (byte >= 0 || ascii::is_alphanumeric(c) || ascii::is_one_of(c, kAllowed)) {
+    } else if (byte >= 0) {
       out.append(c);
     } else {
       append_percent(out, c);
@@ -271,9 +286,7 @@ bool UriMembers::IsWellFormedUriString(Arena& arena, String uriString, UriKind u
   if (!TryCreate(arena, uriString, uriKind, uri)) return false;
   const std::string_view text = ascii::trim(uriString.view());
   for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] >= 0 && !ascii::is_alphanumeric(text[i]) && !ascii::is_one_of(text[i], kAllowed) &&
-        percent_at(text, i) < 0)
-      return false;
+    if (text[i] >= 0 && !kIsAllowed[static_cast<uint8_t>(text[i])] && percent_at(text, i) < 0) return false;
   }
   return get_IsAbsoluteUri(uri) ? scheme_size(trimmed(uriString)) > 1 : text.find('#') == kNotFound;
 }

@@ -138,6 +138,7 @@ def check_formats(folder):
         USING Microsoft.Analytics.Samples.Formats.Json;""" + ROWS + """
         OUTPUT @rows TO "/out/a.csv.gz" USING Outputters.Csv(outputHeader : true);
         OUTPUT @rows TO "/out/wide.csv" USING Outputters.Csv(encoding : Encoding.Unicode);
+        OUTPUT @rows TO "/out/a.json.gz" USING new JsonOutputter();
         OUTPUT @rows TO "/out/a.json" USING new JsonOutputter();""")
     compare_with_one_host(folder, "--morsel-size", "16K", task_counts=[3])
     (folder / "out/a.json").rename(folder / "in.json")

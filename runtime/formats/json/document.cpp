@@ -19,7 +19,7 @@ struct Builder {
   static constexpr size_t max_key_size = UINT32_MAX;
   static constexpr size_t max_string_size = SIZE_MAX;
 
-  std::vector<Node> nodes;
+  NodeList nodes;
   Arena arena;
   std::string_view source;
   std::string parts;
@@ -35,20 +35,22 @@ struct Builder {
   }
   bool add_part(string_view part) { return parts.append(part), true; }
   bool add(Node::Kind kind, String text = {}) {
-    const auto parent = static_cast<uint32_t>(open == SIZE_MAX ? 0 : nodes.size() - open);
-    // The size of an array's text counts its elements.
+    const auto parent = static_cast<uint32_t>(open == SIZE_MAX ? 0 : nodes.size - open);
+    // While an array is open, the size of its text counts its elements.
     const size_t name_size = parent != 0 && nodes[open].kind == Node::kArray ? nodes[open].text.size++ : name.size;
-    nodes.push_back({kind, 1, parent, static_cast<uint32_t>(name_size), name.data, text});
+    *nodes.reserve(1) = {kind, 1, parent, static_cast<uint32_t>(name_size), name.data, text};
+    ++nodes.size;
     return true;
   }
   bool enter(Node::Kind kind) {
     add(kind);
-    open = nodes.size() - 1;
+    open = nodes.size - 1;
     return true;
   }
   bool leave() {
     Node& node = nodes[open];
-    node.size = static_cast<uint32_t>(nodes.size() - open);
+    node.size = static_cast<uint32_t>(nodes.size - open);
+    node.text = {};
     open = node.parent == 0 ? SIZE_MAX : open - node.parent;
     return true;
   }
@@ -142,7 +144,7 @@ size_t rewrite(std::string_view text, std::string& out) {
 struct Document::Parser {
   boost::json::basic_parser<Builder> reader;
   Arena::Mark empty = reader.handler().arena.mark();
-  Skeleton skeleton;
+  Skeletons skeletons;
 
   Parser()
       : reader([] {
@@ -154,7 +156,7 @@ struct Document::Parser {
 
   Outcome parse(std::string_view text) {
     Builder& builder = reader.handler();
-    const size_t before = builder.nodes.size();
+    const size_t before = builder.nodes.size;
     builder.source = text;
     builder.open = SIZE_MAX;
     builder.parts.clear();
@@ -162,10 +164,10 @@ struct Document::Parser {
     error_code error;
     const size_t consumed = reader.write_some(false, text.data(), text.size(), error);
     if (!error) {
-      skeleton.offer(text.substr(0, consumed), std::span(builder.nodes).subspan(before));
+      skeletons.offer(text.substr(0, consumed), {&builder.nodes[before], builder.nodes.size - before}, builder.arena);
       return {Outcome::kParsed, consumed, {}};
     }
-    builder.nodes.resize(before);
+    builder.nodes.size = before;
     if (error == boost::json::error::incomplete) return {Outcome::kCutShort, text.size(), {}};
     const bool is_bytes = consumed < text.size() && text[consumed] < 0;
     return {Outcome::kMalformed, consumed,
@@ -202,17 +204,20 @@ Document::Document() : parser_(std::make_unique<Parser>()) {}
 
 Document::~Document() = default;
 
-const std::vector<Node>& Document::nodes() const { return parser_->reader.handler().nodes; }
+std::span<const Node> Document::nodes() const {
+  const NodeList& nodes = parser_->reader.handler().nodes;
+  return {nodes.room.data(), nodes.size};
+}
 
 Arena& Document::arena() { return parser_->reader.handler().arena; }
 
 void Document::clear() {
-  parser_->reader.handler().nodes.clear();
+  parser_->reader.handler().nodes.size = 0;
   arena().release(parser_->empty);
 }
 
 Document::Outcome Document::parse(std::string_view text, bool is_utf8) {
-  if (const size_t size = parser_->skeleton.match(text, is_utf8, parser_->reader.handler().nodes))
+  if (const size_t size = parser_->skeletons.match(text, is_utf8, parser_->reader.handler().nodes, arena()))
     return {Outcome::kParsed, size, {}};
   Outcome outcome = parser_->parse(text);
   if (outcome.status != Outcome::kMalformed) [[likely]]

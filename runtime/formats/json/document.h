@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/job/buffer.h"
 #include "stdlib/core/values.h"
 
 namespace usql::rt::json {
@@ -23,7 +24,7 @@ struct Node {
 
   String name() const { return {name_data, name_size}; }
   bool is_container() const { return kind >= kArray; }
-  // Of an object. Those of one document with the same shape, other than 0, have the same members in the same places.
+  // Of a container. Those of one Document with the same shape, other than 0, differ only in their scalars.
   uint64_t shape() const { return text.size; }
   const Node* up() const { return parent == 0 ? nullptr : this - parent; }
 
@@ -39,6 +40,47 @@ struct Node {
 
   // The last member of that name, or null.
   const Node* find(std::string_view wanted) const;
+};
+
+// Unlike a vector, it can be written past its end.
+struct NodeList {
+  Buffer<Node> room;
+  size_t size = 0;
+
+  Node& operator[](size_t index) const { return room[index]; }
+  // Returns its end, which `count` more may follow.
+  Node* reserve(size_t count) { return room.reserve(size + count, size) + size; }
+};
+
+// Keeps what has been worked out for the recent shapes of one Document.
+template <class Fact>
+class ByShape {
+ public:
+  // `work_out` overwrites an old Fact. It is called each time for the shape 0.
+  template <class WorkOut>
+  const Fact& get(uint64_t shape, WorkOut work_out) {
+    Entry& entry = entries_[shape % kCount];
+    if (shape == 0 || entry.shape != shape) [[unlikely]] {
+      entry.shape = 0;
+      work_out(entry.fact);
+      entry.shape = shape;
+    }
+    return entry.fact;
+  }
+
+  void forget() {
+    for (Entry& entry : entries_) entry.shape = 0;
+  }
+
+ private:
+  static constexpr size_t kCount = 251;
+
+  struct Entry {
+    uint64_t shape = 0;
+    Fact fact;
+  };
+
+  std::vector<Entry> entries_{kCount};
 };
 
 class Document {
@@ -58,7 +100,7 @@ class Document {
   Outcome parse(std::string_view text, bool is_utf8 = false);
   void clear();
 
-  const std::vector<Node>& nodes() const;
+  std::span<const Node> nodes() const;
   // For the strings that the text does not hold as they are.
   Arena& arena();
 

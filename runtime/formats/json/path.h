@@ -1,6 +1,7 @@
 // JSONPath, as Json.NET has it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "runtime/formats/json/document.h"
@@ -17,6 +18,8 @@ class Path {
   // Scripts for early versions start a row path with `[*]` to step into the file's array.
   bool starts_with_elements() const { return !steps_.empty() && steps_[0].kind == Step::kSlice; }
   Path without_first_step() const;
+  // If not, the places of its matches follow from the shape of the root.
+  bool has_filter() const { return std::ranges::count(steps_, Step::kFilter, &Step::kind) != 0; }
 
  private:
   class Parser;

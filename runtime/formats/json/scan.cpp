@@ -58,6 +58,9 @@ class JsonReader final : public MorselReader {
   }
 
  private:
+  // The place of each wanted member among the nodes of a row, and its field.
+  using Members = std::vector<std::pair<size_t, size_t>>;
+
   struct Object {
     size_t node;
     size_t position;
@@ -159,7 +162,6 @@ class JsonReader final : public MorselReader {
     document_.clear();
     stretch_ = {.begin = begin};
     const bool is_utf8 = layout_.kernels.is_utf8(text.data() + begin, text.size() - begin);
-    const std::vector<Node>& nodes = document_.nodes();
     size_t& at = stretch_.next = begin;
     while (stretch_.fault.empty()) {
       at = json::skip_blank(text, at);
@@ -172,7 +174,7 @@ class JsonReader final : public MorselReader {
         ++at;
         continue;
       }
-      const size_t node = nodes.size();
+      const size_t node = document_.nodes().size();
       const Outcome outcome = document_.parse(text.substr(at), is_utf8);
       const bool may_go_on = outcome.status == Outcome::kCutShort || (c != '{' && at + outcome.consumed == text.size());
       if (may_go_on && !window_.is_at_end()) {
@@ -226,15 +228,14 @@ class JsonReader final : public MorselReader {
   }
 
   void fill_by_name(const Node& row) {
-    if (row.shape() == 0 || row.shape() != shape_) find_members(row);
-    for (const auto [node, field] : members_) fill(field, (&row)[node]);
+    for (const auto [node, field] : members_.get(row.shape(), [&](Members& found) { find_members(row, found); }))
+      fill(field, (&row)[node]);
   }
 
   // Objects mostly list the same members in the same order, so each is first compared with the one that stood there
   // last.
-  void find_members(const Node& row) {
-    shape_ = row.shape();
-    members_.clear();
+  void find_members(const Node& row, Members& members) {
+    members.clear();
     size_t place = 0;
     for (const Node& member : row) {
       if (place == known_.size()) known_.emplace_back();
@@ -245,7 +246,7 @@ class JsonReader final : public MorselReader {
         known = {std::string(member.name().view()).append(kPadding, '\0'), member.name_size,
                  found == layout_.by_name.end() ? SIZE_MAX : found->second};
       }
-      if (known.field != SIZE_MAX) members_.emplace_back(&member - &row, known.field);
+      if (known.field != SIZE_MAX) members.emplace_back(&member - &row, known.field);
     }
   }
 
@@ -314,9 +315,7 @@ class JsonReader final : public MorselReader {
   json::Document document_;
   Stretch stretch_;
   std::vector<Known> known_;
-  // For rows of this shape: the place of each wanted member among the nodes, and its field.
-  uint64_t shape_ = 0;
-  std::vector<std::pair<size_t, size_t>> members_;
+  json::ByShape<Members> members_;
   std::vector<const Node*> selected_;
   std::vector<const Node*> matches_;
 };

@@ -89,12 +89,18 @@ bool to_double(const Node& node, Arena& arena, double& value) {
   return convert_text(ScalarType::kDouble, node.text, false, arena, &value);
 }
 
+// Whether a real would be printed just as it is written. Up to 15 digits always survive being a double.
+bool is_shortest(std::string_view real) {
+  return real.size() <= 16 && !real.ends_with('0') && !real.substr(real.starts_with('-')).starts_with("0.0000") &&
+         std::ranges::all_of(real, [](char c) { return c <= '9'; });
+}
+
 void append_node(TextBuilder& out, const Node& node, size_t depth, Arena& arena) {
   double real = 0;
   DateTime date;
   if (node.kind <= Node::kTrue) {
     out.append(node.kind == Node::kNull ? "null"sv : node.kind == Node::kTrue ? "true"sv : "false"sv);
-  } else if (node.kind == Node::kReal && to_double(node, arena, real)) {
+  } else if (node.kind == Node::kReal && !is_shortest(node.text.view()) && to_double(node, arena, real)) {
     append_value(out, ScalarType::kDouble, &real);
   } else if (node.kind == Node::kString) {
     read_date(node.text.view(), date) ? append_value(out, ScalarType::kDateTime, &date) : append_string(out, node.text);

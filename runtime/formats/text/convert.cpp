@@ -78,17 +78,21 @@ bool convert_hex(std::string_view text, Arena& arena, void* value) {
 }
 
 bool convert_date_time(String text, DateTime& value) {
-  // The outputters' own format is a plain timestamp and seven more digits.
+  // The outputters' own format is a plain timestamp and seven more digits. As in .NET, a Z after it gives local time.
   constexpr uint32_t kSeconds = 19;
+  const String whole = text;
+  const bool has_zone = text.size > kSeconds && text.data[text.size - 1] == 'Z';
+  text.size -= has_zone;
   int64_t ticks = 0;
   int64_t fraction = 0;
   const bool has_fraction = text.size > kSeconds + 1 && text.size <= kSeconds + 8 && text.data[kSeconds] == '.' &&
                             text.data[kSeconds + 1] != '-' &&
                             words::read_integer(text.data + kSeconds + 1, text.size - kSeconds - 1, fraction);
   if (text.size > kSeconds + 8 || !words::read_date_time(text.data, has_fraction ? kSeconds : text.size, ticks)) {
-    return try_parse_date_time(text.view(), value);
+    return try_parse_date_time(whole.view(), value);
   }
-  value = make_date_time(has_fraction ? ticks + fraction * kPowersOfTen[kSeconds + 8 - text.size] : ticks);
+  value = make_date_time(has_fraction ? ticks + fraction * kPowersOfTen[kSeconds + 8 - text.size] : ticks,
+                         has_zone ? DateTimeKind::Local : DateTimeKind::Unspecified);
   return true;
 }
 
