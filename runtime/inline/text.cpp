@@ -15,19 +15,25 @@ namespace {
 // What any value but a string or a byte[] needs, with the separator after it and the overrun of its writer.
 constexpr uint64_t kSmallFieldBound = 80;
 
-USQL_INLINE inline bool read_plain_string(const char* field, uint32_t size, uint32_t flags, void* value) {
-  if ((flags & kQuoting) != 0 && field[0] == '"') {
-    ++field;
-    size -= 2;
-    if (find({field, size}, '"') != kNotFound) return false;
-  }
-  store(value, String{field, size});
-  return (flags & kEmptyStringIsNull) == 0 || size != 0;
+USQL_INLINE inline bool read_plain_bool(const char* field, uint32_t size, void* value) {
+  const uint64_t lowered = load<uint64_t>(field) | words::repeated(0x20);
+  store(value, size == 4);
+  return size == 4 ? static_cast<uint32_t>(lowered) == load<uint32_t>("true")
+                   : size == 5 && lowered << 24 == load<uint64_t>("false\0\0") << 24;
 }
 
 USQL_INLINE inline bool read_plain(const char* field, uint32_t size, ScalarType type, uint32_t flags, void* value) {
-  if (type == ScalarType::kString) return read_plain_string(field, size, flags, value);
-  if (is_integer(type) || is_real(type)) return read_plain_number(type, field, size, value);
+  if (is_integer(type) || is_real(type)) return read_plain_number(type, field, size, value, (flags & kQuoting) != 0);
+  if ((flags & kQuoting) != 0 && field[0] == '"') {
+    ++field;
+    size -= 2;
+    if (type == ScalarType::kString && find({field, size}, '"') != kNotFound) return false;
+  }
+  if (type == ScalarType::kString) {
+    store(value, String{field, size});
+    return (flags & kEmptyStringIsNull) == 0 || size != 0;
+  }
+  if (type == ScalarType::kBool) return read_plain_bool(field, size, value);
   int64_t ticks = 0;
   if (type != ScalarType::kDateTime || !words::read_date_time(field, size, ticks)) return false;
   store(value, make_date_time(ticks));

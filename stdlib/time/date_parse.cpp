@@ -1,4 +1,4 @@
-// Parsing dates: ISO 8601 at fixed positions, en-US's free form, and exact formats.
+// Parsing dates: ISO 8601 and en-US's usual form directly, its free form, and exact formats.
 #include <algorithm>
 #include <span>
 
@@ -19,7 +19,7 @@ struct Parts : DateParts {
   std::optional<int32_t> offset_minutes;
   bool names_utc = false;
 
-  bool finish(DateReading& result) {
+  USQL_INLINE bool finish(DateReading& result) {
     result = {0, offset_minutes, names_utc, year != kUnset || month != kUnset || day != kUnset};
     if (result.has_date) {
       if (year == kUnset) year = civil_from_ticks(ticks_now()).year;
@@ -90,6 +90,39 @@ bool read_iso(std::string_view text, DateReading& result) {
   result.names_utc = in.take('Z');
   if (result.names_utc) result.offset_minutes = 0;
   return all_digits && in.at_end() && is_valid_time(hour, minute, second);
+}
+
+// M/d/yyyy, alone or with h:mm, seconds and AM or PM. No branch depends on how many digits a number has.
+bool read_american(std::string_view text, DateReading& result) {
+  char padded[32] = {};
+  if (text.size() > std::size("12/31/2000 12:00:00 AM") - 1) return false;
+  const char* at = padded;
+  const char* const end = at + text.copy(padded, sizeof padded);
+  bool fits = true;
+  const auto number = [&](bool has_two) {
+    const bool is_long = ascii::is_digit(at[1]);
+    fits &= ascii::is_digit(at[0]) && (is_long || !has_two);
+    const int32_t value = (at[0] - '0') + is_long * ((at[0] - '0') * 9 + at[1] - '0');
+    at += 1 + is_long;
+    return value;
+  };
+  const auto after = [&](char separator, bool has_two) {
+    fits &= *at++ == separator;
+    return number(has_two);
+  };
+  Parts parts;
+  parts.month = number(false);
+  parts.day = after('/', false);
+  parts.year = 100 * after('/', true);
+  parts.year += number(true);
+  if (at < end) {
+    parts.hour = after(' ', false);
+    parts.minute = after(':', true);
+    if (*at == ':') parts.second = after(':', true);
+    if (at[0] == ' ' && (at[1] == 'A' || at[1] == 'P') && at[2] == 'M')
+      parts.half_day = std::exchange(at, at + 3)[1] == 'P';
+  }
+  return fits && at == end && parts.finish(result);
 }
 
 // Collects a time, names and up to three date numbers in any order, then decides which number is which.
@@ -270,7 +303,7 @@ bool take_field(Cursor& in, const FormatField& field, Parts& parts) {
 }  // namespace
 
 bool read_date(std::string_view text, DateReading& result) noexcept {
-  return read_iso(text, result) || FreeFormReader(text).read(result);
+  return read_iso(text, result) || read_american(text, result) || FreeFormReader(text).read(result);
 }
 
 bool resolve(const DateReading& reading, DateTimeStyles styles, DateTimeOffset& result) noexcept {

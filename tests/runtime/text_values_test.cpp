@@ -61,6 +61,10 @@ TEST_CASE("each type takes its own spellings") {
       {kChar, "A", "error"},
       {kBytes, "0aFf", "0AFF"},
       {kBytes, "ABC", "error"},
+      {kBool, "fALSE", "False"},
+      {kBool, "falsy", "error"},
+      {kBool, "truee", "error"},
+      {kUInt, "-0", "error"},
       {kGuid, "7C9E6679742540de944be07fc1f90ae7", "7c9e6679-7425-40de-944b-e07fc1f90ae7"},
       {kDateTime, "2020-02-29", "2020-02-29T00:00:00.0000000"},
       {kDateTime, "2021-02-29", "error"},
@@ -75,6 +79,7 @@ TEST_CASE("each type takes its own spellings") {
     const std::string text = field;
     CAPTURE(text);
     CHECK(respelled(type, text) == expected);
+    if (!text.empty() && text[0] != '"') CHECK(respelled(type, '"' + text + '"') == expected);
   }
 }
 

@@ -55,6 +55,28 @@ TEST_CASE("DateTime.Parse reads en-US's forms") {
 }
 
 // A leading "%K" writes and reads nothing here, but leaves no field at a fixed position.
+TEST_CASE("the usual American form is read as the free form reads it") {
+  std::mt19937 random(3);
+  int accepted = 0;
+  for (int round = 0; round < 100'000; ++round) {
+    const auto part = [&](const char* before, uint32_t bound) {
+      return before + std::string(random() % 4 == 0, '0') + std::to_string(random() % bound);
+    };
+    std::string text = part("", 14);
+    for (const auto& [before, bound] : {std::pair("/", 33), {"/", 10100}, {" ", 25}, {":", 61}, {":", 61}}) {
+      if (random() % 12 != 0) text += part(before, bound);
+    }
+    text += std::array{"", " AM", " PM"}[random() % 3];
+    if (round % 4 == 0) text[random() % text.size()] = "0 /:.AZ\0"[random() % 8];
+    DateTime direct;
+    DateTime free;
+    const bool is_date = try_parse_date_time(text, direct);
+    accepted += is_date;
+    if (is_date != try_parse_date_time(' ' + text, free) || (is_date && direct.bits != free.bits)) FAIL(text);
+  }
+  CHECK(accepted > 20'000);
+}
+
 TEST_CASE_FIXTURE(Fixture, "fields at fixed positions are written and read as any others") {
   std::mt19937_64 random(9);
   const char* const pieces[] = {"yyyy", "yy", "MM", "MMM", "M",    "dd", "ddd", "HH",

@@ -51,14 +51,20 @@ USQL_INLINE inline bool store_real(ScalarType type, int64_t mantissa, uint32_t s
   return magnitude(mantissa) <= uint64_t{1} << 24 && scale <= 10;
 }
 
-// An integer or a real in its plainest spelling, of at most 16 characters.
-USQL_INLINE inline bool read_plain_number(ScalarType type, const char* text, uint32_t size, void* value) {
+// An integer or a real in its plainest spelling, of at most 16 characters. A quote, if one may come first, comes last
+// too.
+USQL_INLINE inline bool read_plain_number(ScalarType type, const char* text, uint32_t size, void* value,
+                                          bool may_be_quoted = false) {
   int64_t mantissa = 0;
   uint32_t scale = 0;
   if (!(is_real(type) ? words::read_fixed(text, size, mantissa, scale) : words::read_integer(text, size, mantissa)))
       [[unlikely]] {
-    const words::LongNumber number =
-        is_real(type) ? words::read_long<true>(text, size) : words::read_long<false>(text, size);
+    if (may_be_quoted && text[0] == '"') {
+      ++text;
+      size -= 2;
+    }
+    const words::AnyNumber number =
+        is_real(type) ? words::read_any<true>(text, size) : words::read_any<false>(text, size);
     if (!number.is_valid) return false;
     mantissa = number.mantissa;
     scale = number.scale;

@@ -76,16 +76,22 @@ USQL_INLINE inline bool read_fixed(const char* text, uint32_t size, int64_t& man
   return size <= 8 && size > digits.is_negative + (point != 0) && are_digits(digits.values);
 }
 
-struct LongNumber {
+struct AnyNumber {
   int64_t mantissa;
   uint32_t scale;
   bool is_valid;
 };
 
-// Either of those in 9 to 16 characters.
+// Either of those in up to 16 characters.
 template <bool kMayHavePoint>
-[[gnu::noinline, gnu::pure]] LongNumber read_long(const char* text, uint32_t size) {
-  if (size - 9 >= 8) return {};
+[[gnu::noinline, gnu::pure]] AnyNumber read_any(const char* text, uint32_t size) {
+  if (size <= 8) {
+    AnyNumber number{};
+    number.is_valid = kMayHavePoint ? read_fixed(text, size, number.mantissa, number.scale)
+                                    : read_integer(text, size, number.mantissa);
+    return number;
+  }
+  if (size > 16) return {};
   Digits head = Digits::at(text, size - 8);
   Digits tail{load<uint64_t>(text + size - 8) ^ kZeros, 0};
   const uint64_t head_point = kMayHavePoint ? head.remove_point() : 0;
