@@ -34,15 +34,24 @@ class IcuConverter final : public Converter {
     if (foreign_ == nullptr || utf8_ == nullptr) fail(encoding_name(code_page), " is not a known encoding");
   }
 
+  // ICU is slow to make UTF-8 of its UTF-16.
   void decode(std::string_view bytes, bool is_last, std::string& out) override {
-    while (!convert(utf8_.get(), foreign_.get(), bytes, is_last, out)) {
-      out += kUndecodable;
-      if (bytes.empty()) break;
+    const char* source = bytes.empty() ? "" : bytes.data();
+    const char* const end = source + bytes.size();
+    for (bool has_more = true; has_more;) {
+      UChar block[4096];
+      UChar* target = block;
+      UErrorCode status = U_ZERO_ERROR;
+      ucnv_toUnicode(foreign_.get(), &target, std::end(block), &source, end, nullptr, is_last, &status);
+      const bool is_full = status == U_BUFFER_OVERFLOW_ERROR;
+      has_more = is_full || (U_FAILURE(status) && source != end);
+      utf16_->decode({reinterpret_cast<char*>(block), reinterpret_cast<char*>(target)}, is_last && !has_more, out);
+      if (U_FAILURE(status) && !is_full) out += kUndecodable;
     }
   }
 
   void encode(std::string_view text, std::string& out) override {
-    if (convert(foreign_.get(), utf8_.get(), text, true, out)) return;
+    if (try_encode(text, out)) return;
     UChar units[32] = {};
     int8_t count = std::size(units);
     UErrorCode status = U_ZERO_ERROR;
@@ -51,8 +60,7 @@ class IcuConverter final : public Converter {
   }
 
  private:
-  // Returns false at a fault, with `input` just past it.
-  bool convert(UConverter* to, UConverter* from, std::string_view& input, bool flush, std::string& out) {
+  bool try_encode(std::string_view input, std::string& out) {
     const char* source = input.empty() ? "" : input.data();
     const char* const end = source + input.size();
     UErrorCode status = U_ZERO_ERROR;
@@ -60,17 +68,17 @@ class IcuConverter final : public Converter {
       char block[8192];
       char* target = block;
       status = U_ZERO_ERROR;
-      ucnv_convertEx(to, from, &target, std::end(block), &source, end, pivot_, &pivot_source_, &pivot_target_,
-                     std::end(pivot_), false, flush, &status);
+      ucnv_convertEx(foreign_.get(), utf8_.get(), &target, std::end(block), &source, end, pivot_, &pivot_source_,
+                     &pivot_target_, std::end(pivot_), false, true, &status);
       out.append(block, target);
     } while (status == U_BUFFER_OVERFLOW_ERROR);
-    input = {source, end};
     return U_SUCCESS(status);
   }
 
   int32_t code_page_;
   Handle foreign_;
   Handle utf8_ = open_strict("UTF-8");
+  std::unique_ptr<Converter> utf16_ = open_unicode_converter(kUtf16CodePage);
   UChar pivot_[1024] = {};
   UChar* pivot_source_ = pivot_;
   UChar* pivot_target_ = pivot_;
