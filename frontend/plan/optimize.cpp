@@ -169,6 +169,7 @@ void optimize(Plan& plan, Environment& environment, bool rewrites) {
     push_key_filters(plan);
   }
   prune_columns(plan);
+  if (rewrites) narrow_json_tuples(plan);
   remove_idle_nodes(plan);
 }
 

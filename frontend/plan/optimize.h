@@ -17,6 +17,8 @@ void push_filters(Plan& plan);
 void push_key_filters(Plan& plan);
 void order_joins(Plan& plan, Environment& environment);
 void prune_columns(Plan& plan);
+// Once columns are pruned.
+void narrow_json_tuples(Plan& plan);
 
 // It may run on any row, any number of times.
 inline bool is_safe(const ExprPtr& expression) { return !can_throw(*expression) && is_pure(*expression); }

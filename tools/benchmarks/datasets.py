@@ -16,7 +16,7 @@ TYPES = {
     "duckdb": {"MONEY": "DECIMAL(15,2)"},
     "clickhouse": {"VARCHAR": "String", "INT": "Int32", "BIGINT": "Int64", "DOUBLE": "Float64",
                    "MONEY": "Decimal(15,2)", "MONEY?": "Nullable(Decimal(15,2))", "DATE": "Date",
-                   "TIMESTAMP": "DateTime"},
+                   "INT?": "Nullable(Int32)", "TIMESTAMP": "DateTime"},
     "polars": {"VARCHAR": "pl.String", "INT": "pl.Int32", "BIGINT": "pl.Int64", "DOUBLE": "pl.Float64",
                "MONEY": "pl.Decimal(15, 2)", "DATE": "pl.Date", "TIMESTAMP": "pl.Datetime"},
 }

@@ -131,7 +131,7 @@ class Path::Parser {
   size_t depth_ = 0;
 };
 
-Path::Path(std::string_view text, int) : Path(Parser(text).whole_path()) {}
+Path::Path(std::string_view text) : Path(Parser(text).whole_path()) {}
 
 Path Path::without_first_step() const {
   Path rest;

@@ -10,8 +10,8 @@ namespace usql::rt::json {
 
 class Path {
  public:
-  // Throws a .NET exception for bad syntax. The second parameter is for MemoCache.
-  explicit Path(std::string_view text, int = 0);
+  // Throws a .NET exception for bad syntax.
+  explicit Path(std::string_view text);
 
   // Appends the matches under `root`.
   void select(const Node& root, std::vector<const Node*>& matches) const { select(root, 0, matches); }

@@ -58,8 +58,12 @@ class JsonReader final : public MorselReader {
   }
 
  private:
-  // The place of each wanted member among the nodes of a row, and its field.
-  using Members = std::vector<std::pair<size_t, size_t>>;
+  struct Wanted {
+    uint32_t node;  // Among those of a row.
+    uint32_t field;
+    ScalarType type;
+  };
+  using Members = std::vector<Wanted>;
 
   struct Object {
     size_t node;
@@ -228,8 +232,8 @@ class JsonReader final : public MorselReader {
   }
 
   void fill_by_name(const Node& row) {
-    for (const auto [node, field] : members_.get(row.shape(), [&](Members& found) { find_members(row, found); }))
-      fill(field, (&row)[node]);
+    for (const auto [node, field, type] : members_.get(row.shape(), [&](Members& found) { find_members(row, found); }))
+      fill(field, type, (&row)[node]);
   }
 
   // Objects mostly list the same members in the same order, so each is first compared with the one that stood there
@@ -246,7 +250,7 @@ class JsonReader final : public MorselReader {
         known = {std::string(member.name().view()).append(kPadding, '\0'), member.name_size,
                  found == layout_.by_name.end() ? SIZE_MAX : found->second};
       }
-      if (known.field != SIZE_MAX) members.emplace_back(&member - &row, known.field);
+      if (known.field != SIZE_MAX) members.emplace_back(&member - &row, known.field, layout_.columns[known.field].type);
     }
   }
 
@@ -258,7 +262,7 @@ class JsonReader final : public MorselReader {
       for (const Node* scope = &row; scope != nullptr && matches_.empty(); scope = scope->up())
         column.path->select(*scope, matches_);
       if (matches_.size() == 1) {
-        fill(field, *matches_[0]);
+        fill(field, column.type, *matches_[0]);
       } else if (!matches_.empty() || !layout_.allows_missing) {
         rows_.fail_row(
             concat("the path '", printable(column.path_text), "' matches ",
@@ -267,9 +271,9 @@ class JsonReader final : public MorselReader {
     }
   }
 
-  USQL_INLINE void fill(size_t index, const Node& node) {
+  USQL_INLINE void fill(size_t index, ScalarType type, const Node& node) {
     using enum ScalarType;
-    switch (layout_.columns[index].type) {
+    switch (type) {
       case kString: return fill_as(kString, index, node);
       case kInt: return fill_as(kInt, index, node);
       case kLong: return fill_as(kLong, index, node);

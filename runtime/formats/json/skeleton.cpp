@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "runtime/io/utf8.h"
+#include "runtime/job/machine.h"
 #include "stdlib/text/ascii.h"
 #include "stdlib/text/builder.h"
 
@@ -40,15 +41,10 @@ size_t append_escaped(TextBuilder& out, std::string_view text) {
   return low >= 0 && is_low_surrogate(low) ? (out.append_code(join_surrogates(unit, low)), 12) : 0;
 }
 
-// How far a string's bytes stand for themselves. That may pass the end of `text`, within the padding.
-USQL_INLINE inline size_t plain_size(String text) {
-  size_t size = 0;
-  for (uint32_t stops = 0; stops == 0 && size < text.size;) {
-    const block::AlignedBytes bytes = *block::at(text.data + size);
-    stops = block::mask((bytes == '"') | (bytes == '\\') | ((bytes & ~0x1F) == 0));
-    size += static_cast<size_t>(std::countr_zero(stops));
-  }
-  return size;
+// The quotes, backslashes and control characters in a block.
+USQL_INLINE inline uint32_t specials_at(const char* data) {
+  const block::AlignedBytes bytes = *block::at(data);
+  return block::mask((bytes == '"') | (bytes == '\\') | ((bytes & ~0x1F) == 0));
 }
 
 // Returns the size of a string's content as it is written.
@@ -56,7 +52,7 @@ USQL_INLINE inline size_t plain_size(String text) {
   TextBuilder out(arena);
   size_t at = 0;
   for (size_t escape = 1; escape != 0; at += escape) {
-    const size_t plain = plain_size(slice(text, at));
+    const size_t plain = block::scan(text.size - at, [&](size_t more) { return specials_at(text.data + at + more); });
     if (at + plain >= text.size) return text.size;
     out.advance(copy_padded(out.room(plain), text.data + at, plain));
     at += plain;
@@ -71,10 +67,16 @@ USQL_INLINE inline size_t plain_size(String text) {
 
 USQL_INLINE inline size_t read_string(String text, bool is_utf8, Arena& arena, Node& node) {
   text = slice(text, 1);
-  size_t size = plain_size(text);
+  size_t size = 0;
+  uint32_t others = 0;
+  for (uint32_t quotes = 0; quotes == 0; size += static_cast<size_t>(std::countr_zero(quotes))) {
+    if (size >= text.size) return 0;
+    quotes = block::equal(text.data + size, '"');
+    others |= specials_at(text.data + size) & ~quotes & (quotes - 1);
+  }
   node.kind = Node::kString;
   node.text = {text.data, size};
-  if (text.data[size] != '"') [[unlikely]] {
+  if (others != 0) [[unlikely]] {
     String value;
     size = read_escapes(text, arena, value);
     if (size >= text.size || text.data[size] != '"') return 0;
@@ -113,8 +115,7 @@ USQL_INLINE inline size_t read_scalar(String text, bool is_utf8, Arena& arena, N
 
 }  // namespace
 
-size_t Skeletons::match(std::string_view text, bool is_utf8, NodeList& nodes, Arena& arena) {
-  if (gaps_.empty()) return 0;
+USQL_INLINE inline size_t Skeletons::walk(std::string_view text, bool is_utf8, NodeList& nodes, Arena& arena) {
   Node* const root = nodes.reserve(most_nodes_);
   Node* out = root;
   const char* at = text.data();
@@ -148,6 +149,12 @@ size_t Skeletons::match(std::string_view text, bool is_utf8, NodeList& nodes, Ar
     if (gap->other == 0) return 0;
     gap = gaps + gap->other;
   }
+}
+
+size_t Skeletons::match(std::string_view text, bool is_utf8, NodeList& nodes, Arena& arena) {
+  static const bool kHasAvx2 = missing_cpu_features("avx2,bmi,bmi2").empty();
+  const auto with_avx2 = [&]() __attribute__((target("avx2,bmi,bmi2"))) { return walk(text, is_utf8, nodes, arena); };
+  return gaps_.empty() ? 0 : kHasAvx2 ? with_avx2() : walk(text, is_utf8, nodes, arena);
 }
 
 void Skeletons::offer(std::string_view text, std::span<const Node> nodes, Arena& arena) {

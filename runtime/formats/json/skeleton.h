@@ -49,6 +49,7 @@ class Skeletons {
     std::vector<Part> parts;
   };
 
+  size_t walk(std::string_view text, bool is_utf8, NodeList& nodes, Arena& arena);
   static bool find_gaps(std::string_view text, std::span<const Node> nodes, Arena& arena, Skeleton& found);
   bool learn(std::string_view text, const Skeleton& skeleton);
 

@@ -5,7 +5,7 @@
 #include "runtime/formats/json/values.h"
 #include "runtime/job/errors.h"
 #include "stdlib/collections/sql_types.h"
-#include "stdlib/core/memo_cache.h"
+#include "stdlib/core/memo.h"
 
 namespace usql::rt {
 namespace {
@@ -29,8 +29,6 @@ struct Outline {
 
 class TupleState final : public Memoized {
  public:
-  ~TupleState() override { delete parsed_paths_; }
-
   const Node& parse(String json) {
     using Outcome = json::Document::Outcome;
     document_.clear();
@@ -45,10 +43,10 @@ class TupleState final : public Memoized {
 
   const Outline& outline_of(const Node& root, Array<String> paths, const TypeInfo& key_type, Arena& arena) {
     const auto is_same = [](const std::string& known, String path) { return !path.is_null() && known == path.view(); };
-    if (!std::ranges::equal(paths_, paths, is_same)) use_paths(paths);
+    if (!std::ranges::equal(texts_, paths, is_same)) use_paths(paths);
     return outlines_.get(has_filter_ ? 0 : root.shape(), [&](Outline& outline) {
       matches_.clear();
-      for (const std::string& path : paths_) parsed(path).select(root, matches_);
+      for (const json::Path& path : paths_) path.select(root, matches_);
       for (const Node& child : root) {
         if (paths_.empty()) matches_.push_back(&child);
       }
@@ -68,24 +66,21 @@ class TupleState final : public Memoized {
   }
 
  private:
-  const json::Path& parsed(std::string_view path) {
-    return MemoCache<json::Path>::get({&parsed_paths_, false}, path, 0);
-  }
-
   void use_paths(Array<String> paths) {
+    texts_.clear();
     paths_.clear();
     has_filter_ = false;
     outlines_.forget();
     for (const String path : paths) {
       check_not_null("paths", path);
-      has_filter_ |= parsed(path.view()).has_filter();
-      paths_.emplace_back(path.view());
+      has_filter_ |= paths_.emplace_back(path.view()).has_filter();
+      texts_.emplace_back(path.view());
     }
   }
 
   json::Document document_;
-  Memoized* parsed_paths_ = nullptr;
-  std::vector<std::string> paths_;
+  std::vector<json::Path> paths_;
+  std::vector<std::string> texts_;  // Of those.
   bool has_filter_ = false;
   json::ByShape<Outline> outlines_;
   std::vector<const Node*> matches_;
