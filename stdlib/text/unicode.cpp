@@ -103,9 +103,16 @@ class WeightReader {
 };
 
 int32_t collate(String left, String right, bool ignore_case) {
+  const size_t size = std::min(left.size, right.size);
+  const size_t limit = common_prefix(left.data, right.data, size);
+  if (limit < size) {
+    const char first = ascii::to_lower(left.data[limit]);
+    const char second = ascii::to_lower(right.data[limit]);
+    if (first != second && ascii::is_alphanumeric(first) && ascii::is_alphanumeric(second))
+      return first < second ? -1 : 1;
+  }
   // An equal run of plain letters weighs the same in both, but an accent may follow the last of them.
   size_t shared = 0;
-  const size_t limit = common_prefix(left.data, right.data, std::min(left.size, right.size));
   while (shared + 1 < limit && ascii::is_alphanumeric(left.data[shared])) ++shared;
   for (const Level level : {Level::kLetters, Level::kAccents, Level::kCase, Level::kJoiners}) {
     if (level == Level::kCase && ignore_case) continue;
