@@ -14,6 +14,7 @@ set(document_archives libboost_json.a libexpat.a libpugixml.a libavro.a libjanss
                       liblz4.a libbrotlienc.a libbrotlidec.a libbrotlicommon.a libbacktrace.a libsqlite3.a libxxhash.a)
 target_link_libraries(usql_runtime PUBLIC ${document_archives} usql_snappy ${USQL_ISAL_ARCHIVE})
 add_dependencies(usql_runtime usql_isal)
+set_source_files_properties(io/compression.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${USQL_CODEC_SOURCES}/libisal/include")
 set(USQL_DOCUMENT_ARCHIVES ${document_archives} PARENT_SCOPE)
 
 # Object stores. Only the jobs that can reach one link this, and with it the system's libcurl and OpenSSL.

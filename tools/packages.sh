@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
   clang-19 lld-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-rt-19-dev llvm-19 libstdc++-12-dev
   libfmt-dev libcli11-dev libfast-float-dev libicu-dev libpcre2-dev libxxhash-dev libdeflate-dev libzstd-dev zlib1g-dev
   libboost-json1.81-dev libexpat1-dev libpugixml-dev libavro-dev libjansson-dev libsnappy-dev liblzma-dev
-  libisal-dev liblz4-dev libbrotli-dev libsqlite3-dev
+  liblz4-dev libbrotli-dev libsqlite3-dev
   libcurl4-openssl-dev libssl-dev unixodbc-dev
   doctest-dev mono-mcs g++
 )

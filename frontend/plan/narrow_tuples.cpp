@@ -24,13 +24,17 @@ bool is_plain_name(const std::string& name) {
   return !name.empty() && !ascii::is_digit(name[0]) && std::ranges::all_of(name, is_plain);
 }
 
-void note_uses(const Expr& node, std::map<ColumnId, Uses>& uses) {
+// The plain name that this looks up in the map that is its first operand; or nothing.
+std::string name_looked_up(const Expr& node) {
   constexpr std::string_view kMap = "Microsoft.Analytics.Types.Sql.SqlMap<";
-  if ((calls(node, kMap, "get_Item") || calls(node, kMap, "ContainsKey")) && node.operands[0]->op == Op::kColumn &&
-      node.operands[1]->op == Op::kConstant) {
-    const std::string name = node.operands[1]->constant.text.value_or("");
-    if (is_plain_name(name)) return (void)uses[node.operands[0]->id].names.insert(name);
-  }
+  if (!calls(node, kMap, "get_Item") && !calls(node, kMap, "ContainsKey")) return "";
+  const std::string name = node.operands[1]->op == Op::kConstant ? node.operands[1]->constant.text.value_or("") : "";
+  return is_plain_name(name) ? name : "";
+}
+
+void note_uses(const Expr& node, std::map<ColumnId, Uses>& uses) {
+  if (const std::string name = name_looked_up(node); !name.empty() && node.operands[0]->op == Op::kColumn)
+    return (void)uses[node.operands[0]->id].names.insert(name);
   if (node.op == Op::kColumn) uses[node.id].needs_all = true;
   for (const ExprPtr& operand : node.operands) note_uses(*operand, uses);
 }
@@ -48,11 +52,23 @@ ExprPtr narrowed(const ExprPtr& value, const Uses& uses) {
   return make(std::move(call));
 }
 
+// As in JsonTuple(text)["name"].
+ExprPtr narrow_lookups(const ExprPtr& expression) {
+  return rewrite(expression, [](const ExprPtr& node) -> ExprPtr {
+    const std::string name = name_looked_up(*node);
+    if (name.empty()) return nullptr;
+    Expr lookup = *node;
+    lookup.operands[0] = narrowed(narrow_lookups(node->operands[0]), {{name}});
+    return make(std::move(lookup));
+  });
+}
+
 }  // namespace
 
 void narrow_json_tuples(Plan& plan) {
   std::map<ColumnId, Uses> uses;
   for (const std::vector<Node*> live = plan.live_nodes(); Node * node : std::views::reverse(live)) {
+    for_each_expression(*node, [](ExprPtr& expression) { expression = narrow_lookups(expression); });
     if (Project* project = node->as<Project>()) {
       for (size_t i = 0; i < project->values.size(); ++i) {
         ExprPtr& value = project->values[i];

@@ -23,6 +23,7 @@ USQL_INLINE inline bool read_plain_bool(const char* field, uint32_t size, void* 
 }
 
 USQL_INLINE inline bool read_plain(const char* field, uint32_t size, ScalarType type, uint32_t flags, void* value) {
+  // A number is looked at for quotes only once it has failed, which keeps the test off the common path.
   if (is_integer(type) || is_real(type)) return read_plain_number(type, field, size, value, (flags & kQuoting) != 0);
   if ((flags & kQuoting) != 0 && field[0] == '"') {
     ++field;

@@ -1,7 +1,7 @@
 // ISA-L inflates, since it can stream; libdeflate deflates, since it packs tighter.
 #include "runtime/io/compression.h"
 
-#include <isa-l/igzip_lib.h>
+#include <igzip_lib.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
@@ -77,6 +77,8 @@ class GzipReader final : public Decompressor {
       // Archives on block devices are padded with zeros after their last member.
       if (has_member_) pending_.remove_prefix(std::min(pending_.find_first_not_of('\0'), pending_.size()));
       if (pending_.empty()) return 0;
+      // ISA-L would wait for ten bytes to say so.
+      if (pending_.front() != '\x1F') refuse("a header is wrong");
       isal_inflate_reset(&state_);
       header_.emplace();
       has_member_ = true;

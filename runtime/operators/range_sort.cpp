@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kSamplesPerRange = 16;
 constexpr size_t kMostRanges = 256;
 constexpr uint64_t kLeastMorselsPerTask = 4;
-constexpr uint64_t kLeastWorkToGiveBack = uint64_t{512} << 20;  // For each worker.
+constexpr uint64_t kLeastMorselsToGiveBack = 2048;  // For each worker.
 constexpr uint64_t kLargestTaskLimit = uint64_t{12} << 20;
 
 // Range i holds the keys from splitter i - 1 up to splitter i, which is not among them.
@@ -100,7 +100,8 @@ void RangeSort::run(Partitions& ranges) {
   bool is_resident = true;
   for (size_t range = 0; range < ranges.size(); ++range)
     is_resident &= ranges[range].resident_bytes() >= ranges[range].bytes();
-  const bool gives_back = is_resident && ranges.work_size() >= kLeastWorkToGiveBack * job_.worker_count();
+  const bool gives_back =
+      is_resident && ranges.work_size() >= kLeastMorselsToGiveBack * job_.options().morsel_size * job_.worker_count();
   if (!gives_back) return sort_ranges(ranges, 0, ranges.size(), UINT64_MAX);
   // The system then has pages for the output, as fast as that grows.
   const auto start_of = [&](size_t batch) { return (batch * ranges.size() + Memory::kBatches - 1) / Memory::kBatches; };

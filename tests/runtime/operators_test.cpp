@@ -73,8 +73,9 @@ X pick(std::mt19937& random, const X (&choices)[kCount]) {
 Flags random_flags(std::mt19937& random, size_t rows) {
   // The smallest budget leaves room for about one row in a partition.
   const char* smallest = rows <= 3000 ? "1K" : "100K";
-  return {"--memory", pick<const char*>(random, {smallest, "200K", "1M", "8M", "1G", "1G"}), "--threads",
-          concat(pick(random, {1, 2, 5}))};
+  return {"--memory",      pick<const char*>(random, {smallest, "200K", "1M", "8M", "1G", "1G"}),
+          "--threads",     concat(pick(random, {1, 2, 5})),
+          "--morsel-size", pick<const char*>(random, {"64", "256K"})};
 }
 
 class ItemSource final : public Source {

@@ -47,8 +47,8 @@ class TupleState final : public Memoized {
     return outlines_.get(has_filter_ ? 0 : root.shape(), [&](Outline& outline) {
       matches_.clear();
       for (const json::Path& path : paths_) path.select(root, matches_);
-      for (const Node& child : root) {
-        if (paths_.empty()) matches_.push_back(&child);
+      if (paths_.empty()) {
+        for (const Node& child : root) matches_.push_back(&child);
       }
       const Array<MapEntry> entries{reinterpret_cast<MapEntry*>(arena.allocate(matches_.size() * sizeof(MapEntry))),
                                     matches_.size()};
