@@ -7,6 +7,7 @@
 #include <immintrin.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -76,21 +77,25 @@ struct ModernBits {
 };
 
 struct Avx2 : Lanes<32>, ModernBits {
-  // Writes in fixed bursts, whose number rarely changes from block to block.
-  USQL_AVX2 static void write_offsets(uint32_t* out, uint64_t bits, uint32_t base, uint32_t count) {
-    constexpr int kBurst = 12;
-    const uint32_t* const end = out + count;
-    do {
+  // For each byte, the places of its bits, a byte each.
+  static constexpr auto kPlaces = [] {
+    std::array<uint64_t, 256> places{};
+    for (size_t bits = 1; bits < places.size(); ++bits)
+      places[bits] = places[bits & (bits - 1)] << 8 | static_cast<uint64_t>(std::countr_zero(bits));
+    return places;
+  }();
+
+  // No branch depends on how many there are.
+  USQL_AVX2 static void write_offsets(uint32_t* out, uint64_t bits, uint32_t base, uint32_t /*count*/) {
+    const __m256i bases = _mm256_set1_epi32(static_cast<int>(base));
 #pragma unroll
-      for (int i = 0; i < kBurst; ++i) {
-        uint32_t offset = base + static_cast<uint32_t>(_tzcnt_u64(bits));
-        // Keeps the compiler from gathering the offsets into a vector, which is slower than storing each.
-        asm("" : "+r"(offset));
-        out[i] = offset;
-        bits = _blsr_u64(bits);
-      }
-      out += kBurst;
-    } while (out < end);
+    for (int first = 0; first < 64; first += 8) {
+      const auto some = static_cast<uint8_t>(bits >> first);
+      const __m256i places = _mm256_cvtepu8_epi32(_mm_loadu_si64(&kPlaces[some]));
+      _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
+                          _mm256_add_epi32(_mm256_add_epi32(bases, _mm256_set1_epi32(first)), places));
+      out += std::popcount(some);
+    }
   }
 };
 
