@@ -58,6 +58,8 @@ struct Data {
   // Appends a struct whose pointers are null, and returns its offset.
   template <class X>
   size_t append(const X& value) {
+    static_assert(std::has_unique_object_representations_v<X> || std::is_null_pointer_v<X>,
+                  "padding would make the job's bytes differ from build to build");
     bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
     return bytes.size() - sizeof value;
   }

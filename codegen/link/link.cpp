@@ -33,8 +33,9 @@ std::vector<std::string> client_libraries(Reach reach) {
 
 }  // namespace
 
-std::vector<std::string> shared_libraries(Reach reach) {
+std::vector<std::string> shared_libraries(Reach reach, bool sanitize) {
   std::vector<std::string> names = client_libraries(reach);
+  if (sanitize) names.insert(names.end(), {"libstdc++.so.6", "libresolv.so.2", "libgcc_s.so.1"});
   if (!names.empty()) names.insert(names.end(), {"libm.so.6", "libc.so.6"});
   return names;
 }

@@ -18,7 +18,7 @@ struct Reach {
 };
 
 // The shared libraries that such a job needs where it runs, by their sonames. None if it is static.
-std::vector<std::string> shared_libraries(Reach reach);
+std::vector<std::string> shared_libraries(Reach reach, bool sanitize);
 
 // Replaces `output` atomically. Returns false once the linker has printed why it failed; `output` is then untouched.
 bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries = {},

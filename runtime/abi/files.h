@@ -5,7 +5,7 @@
 
 namespace usql::rt {
 
-enum class FileColumnKind : uint32_t { kVirtual, kUri, kLength, kCreated, kModified };
+enum class FileColumnKind : uint64_t { kVirtual, kUri, kLength, kCreated, kModified };
 
 // A column that comes from a file's path or metadata, and not from its content.
 struct FileColumn {

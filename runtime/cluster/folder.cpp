@@ -130,7 +130,7 @@ int JobFolder::print_outcome() const {
 void JobFolder::remove() const {
   // Under another name, no late task can add to it.
   const std::string moved = path_ + "-removed";
-  if (std::rename(path_.c_str(), moved.c_str()) != 0) fail_on_file(path_, "remove");
+  if (std::rename(path_.c_str(), moved.c_str()) != 0 && errno != ENOENT) fail_on_file(path_, "remove");
   remove_flat_folder(join_path(moved, "work"));
   remove_flat_folder(moved);
 }
@@ -144,14 +144,16 @@ int print_status(const std::string& path) {
   }
   std::puts("running");
   const Words ids = folder.arrays();
+  bool is_next = true;
   for (uint32_t stage = 0; stage < ids.size() && stage <= folder.last_stage(); ++stage) {
     const uint32_t width = folder.ticket().widths[stage];
     const bool is_confirmed = JobFolder::exists(folder.confirmation(stage));
     uint32_t finished = 0;
     for (uint32_t task = 0; task < width; ++task)
       finished += is_confirmed || JobFolder::exists(folder.task_file("report", stage, task));
+    const std::string reason = finished < width && std::exchange(is_next, false) ? reason_for_waiting(ids[stage]) : "";
     std::puts(concat("stage ", stage + 1, ", Slurm job ", ids[stage], ": ", finished, " of ", counted(width, "task"),
-                     " finished")
+                     " finished", reason.empty() ? "" : "; waiting for Slurm: ", reason)
                   .c_str());
   }
   return kStillRunning;

@@ -7,13 +7,24 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 
 #include "runtime/io/file.h"
 #include "runtime/job/errors.h"
 
 namespace usql::rt::cluster {
 namespace {
+
+// Without what would narrow squeue and scancel to other jobs, or have sbatch wait for tasks that wait for it.
+std::vector<char*> plain_environment() {
+  std::vector<char*> variables;
+  for (char** each = environ; *each != nullptr; ++each) {
+    const std::string_view text = *each;
+    if (!text.starts_with("SQUEUE_") && !text.starts_with("SCANCEL_") && !text.starts_with("SBATCH_WAIT="))
+      variables.push_back(*each);
+  }
+  variables.push_back(nullptr);
+  return variables;
+}
 
 // What the command printed, if it succeeded. One of Slurm's gets its own process group, so that Ctrl-C cannot part the
 // submitter from a job's id.
@@ -37,7 +48,8 @@ std::optional<std::string> run(Words command, bool is_slurm = true) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | (is_slurm ? POSIX_SPAWN_SETPGROUP : 0));
   std::signal(SIGCHLD, SIG_DFL);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(), environ);
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(), plain_environment().data());
   posix_spawn_file_actions_destroy(&actions);
   posix_spawnattr_destroy(&attributes);
   to = {};
@@ -72,10 +84,30 @@ done
 "$folder/work/job" --cluster-task "$folder" "$stage" "$task" "$status"
 )";
 
+std::string fault_of_option(std::string_view word) {
+  struct Reserved {
+    std::string_view name;
+    char letter;
+    std::string_view fault;
+  };
+  constexpr Reserved kReserved[] = {
+      {"--array", 'a', "cannot set the array; use --tasks"},
+      {"--dependency", 'd', "cannot set a dependency; give that to a batch job that submits this one"},
+      {"--quiet", 'Q', "cannot be quiet, since the ids that sbatch prints are needed"},
+      {"--wait", 'W', "cannot wait for each stage; the job is waited for unless it has --detach"}};
+  if (!word.starts_with('-') || word.size() < 2 || word == "--")
+    return concat("takes one option with its value, such as --time=30, not '", printable(word), "'");
+  // sbatch takes the start of a name, and letters after those of options with no value.
+  const std::string_view name = word.substr(0, word.find('='));
+  const std::string_view letters = word.substr(std::min(word.find_first_not_of("HOsv", 1), word.size()));
+  for (const Reserved& each : kReserved) {
+    if (word[1] == '-' ? each.name.starts_with(name) : letters.starts_with(each.letter)) return std::string(each.fault);
+  }
+  return "";
+}
+
 std::string submit_array(const std::string& name, const Words& options, uint32_t size, const std::string& after,
                          const Words& script) {
-  // Tasks wait until every array is queued, so sbatch must not wait for them.
-  unsetenv("SBATCH_WAIT");
   // The last of two options counts.
   Words command = joined({"sbatch", "--job-name=" + name, "--output=/dev/null", "--requeue"}, options);
   command = joined(command, {"--parsable", "--nodes=1", "--ntasks=1", concat("--array=0-", size - 1)});
@@ -101,6 +133,12 @@ std::optional<Words> queued_arrays(const Words& ids) {
   Words queued = ids;
   std::erase_if(queued, [&](const std::string& id) { return std::ranges::find(listed, id) == listed.end(); });
   return queued;
+}
+
+std::string reason_for_waiting(const std::string& id) {
+  const Words reasons =
+      lines_of(run({"squeue", "--noheader", "--all", "--jobs=" + id, "--states=PENDING", "--format=%r"}).value_or(""));
+  return reasons.empty() || reasons[0] == "None" ? "" : reasons[0];
 }
 
 void run_here(const Words& script) { run(joined({"/bin/sh"}, script), false); }

@@ -93,6 +93,7 @@ int submit(const Program& program, const JobOptions& options, std::vector<std::s
   } catch (const std::exception&) {
     if (!ticket.hold.empty()) unlink(ticket.hold.c_str());
     if (!folder) throw;
+    if (!is_folder(path)) fail("the job was cancelled, or its folder was removed");
     folder->stop(describe_failure(program));
   }
   const int status = folder->print_outcome();

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <span>
 
+#include "runtime/cluster/slurm.h"
 #include "runtime/formats/text/convert.h"
 #include "runtime/io/file.h"
 #include "runtime/job/errors.h"
@@ -161,13 +162,8 @@ std::optional<JobOptions> parse_options(int argc, char** argv, const Program& pr
     if (options.shared_dir.empty()) options.shared_dir = options.data_root;
     require_folder("--shared-dir", options.shared_dir);
     for (const std::string& word : options.sbatch_options) {
-      if (!word.starts_with('-') || word.size() < 2 || word == "--")
-        throw UsageError(
-            concat("--sbatch takes one option with its value, such as --time=30, not '", printable(word), "'"));
-      if (word.starts_with("--array") || word.starts_with("-a"))
-        throw UsageError("--sbatch cannot set the array; use --tasks");
-      if (word == "--wait" || word.starts_with("-W"))
-        throw UsageError("--sbatch cannot wait for each stage; the job is waited for unless it has --detach");
+      if (const std::string fault = cluster::fault_of_option(word); !fault.empty())
+        throw UsageError("--sbatch " + fault);
     }
   }
   options.parameters = split_assignments(parameters, "--param NAME=VALUE");

@@ -73,7 +73,9 @@ void supervise(const Program& program, JobOptions options, Role* role,
     };
     while (const int number = signals.wait(finished, tick)) {
       if (!job.commit().abandon()) continue;
-      print_message(concat(program.script_name, ": error: stopped by a signal; no output was changed"));
+      // A task of a cluster does not speak for its job.
+      if (role == nullptr || job.has_role(Role::Kind::kSubmitter))
+        print_message(concat(program.script_name, ": error: stopped by a signal; no output was changed"));
       signals.die_by(number);
     }
   }

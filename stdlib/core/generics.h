@@ -87,7 +87,7 @@ struct TypeInfo {
   uint64_t field_count;
   const char* const* field_names;
   const int32_t* field_values;
-  bool is_common_integer = false;  // A char, int or long.
+  uint64_t is_common_integer = 0;  // A char, int or long.
 };
 
 // A parameter that generated code fills with the descriptor of X.

@@ -197,7 +197,9 @@ def check_refusals(folder):
     assert "did not accept" in run("./job", *submitted(2), "--sbatch=--partition=none", status=1, cwd=folder).stderr
     assert "--tasks takes" in run("./job", *submitted(0), status=2, cwd=folder).stderr
     assert "use --tasks" in run("./job", *submitted(2), "--sbatch=--array=1-5", status=2, cwd=folder).stderr
-    assert "--detach" in run("./job", *submitted(2), "--sbatch=--wait", status=2, cwd=folder).stderr
+    for option, said in (("--wait", "--detach"), ("-HW", "--detach"), ("--qui", "ids"), ("-dafterok:1", "dependency"),
+                         ("--depend=afterok:1", "dependency")):
+        assert said in run("./job", *submitted(2), f"--sbatch={option}", status=2, cwd=folder).stderr
     run("./job", *submitted(2), cwd=folder, env=os.environ | {"SBATCH_WAIT": "1"})
     assert "not the folder" in run(USQLC, "cancel", folder, status=1).stderr
     (folder / "in.csv").unlink()
@@ -266,6 +268,15 @@ def check_interrupt(folder):
     assert not litter(folder) and not (folder / "out").exists()
 
 
+def check_cancel_while_the_submitter_waits(folder):
+    job = start_gated(folder)
+    waiting_task(folder)
+    run(USQLC, "cancel", *folder.glob(".usql-job-*"))
+    said = job.communicate()[1]
+    assert "cancelled" in said and said.count("error") == 1 and job.returncode == 1, said
+    assert not litter(folder) and not (folder / "out").exists()
+
+
 def check_first_process_of_a_container(folder):
     """The kernel gives such a process no default action for a signal."""
     namespace = ["unshare", "--user", "--pid", "--fork"]
@@ -310,8 +321,12 @@ def check_detached_job_keeps_its_snapshot(folder):
     (folder / "count.usql").write_text(COUNT)
     kept, dropped = (run(USQLC, "submit", "count.usql", "--tasks", 3, "--split-all", "--detach", "--sbatch=--hold",
                          cwd=folder).stdout.strip() for _ in range(2))
-    assert "0 of 3 tasks" in run(USQLC, "status", kept, status=3).stdout
-    assert "no output was changed" in run(USQLC, "cancel", dropped).stdout
+    narrowed = os.environ | {"SQUEUE_STATES": "R", "SCANCEL_STATE": "RUNNING"}
+    status = run(USQLC, "status", kept, status=3, env=narrowed).stdout
+    assert "0 of 3 tasks finished; waiting for Slurm: JobHeldUser" in status
+    arrays = set(Path(dropped, "arrays").read_text().split())
+    assert "no output was changed" in run(USQLC, "cancel", dropped, env=narrowed).stdout
+    assert not arrays & set(run("squeue", "--noheader", "--format=%F").stdout.split())
     run_script(folder, "TRUNCATE TABLE T;")
     release(kept)
     wait_until(lambda: said_by(USQLC, "status", kept) == "done\n", "the job")

@@ -16,6 +16,9 @@ SCRIPT = """@rows = EXTRACT n int FROM "/in.csv" USING Extractors.Csv();
 @result = SELECT Shop.Price(n) AS price FROM @rows;
 OUTPUT @result TO "/out.csv" USING Outputters.Csv();
 """
+COLUMNS = """@days = EXTRACT n int, note string, day DateTime FROM "/{day:yyyy}.parquet" USING Extractors.Parquet();
+OUTPUT @days TO "/out.parquet" USING Outputters.Parquet();
+"""
 CODE = """#include <usql/usql.h>
 #include "rate.h"
 namespace Shop { int Price(int n) { return n * kRate; } }
@@ -24,8 +27,11 @@ PROJECT = """cmake_minimum_required(VERSION 3.21)
 project(shop CXX)
 find_package(usqlc REQUIRED)
 add_library(tax STATIC tax/tax.cpp)
-target_include_directories(tax PUBLIC tax "more headers")
-usql_add_job(prices SCRIPT job.usql CODE price.cpp INCLUDE_DIRECTORIES headers LIBRARIES tax OPTIONS --cpu x86-64-v3)
+target_include_directories(tax PUBLIC tax)
+add_library(fee INTERFACE)
+target_include_directories(fee INTERFACE "more headers" unused)
+usql_add_job(prices SCRIPT job.usql CODE price.cpp INCLUDE_DIRECTORIES headers LIBRARIES tax fee
+             OPTIONS --cpu x86-64-v3)
 """
 
 
@@ -84,7 +90,7 @@ class Installed(unittest.TestCase):
     def test_the_same_sources_give_the_same_bytes(self):
         jobs = []
         for folder, usqlc in ((self.folder / "one", self.usqlc), (self.folder / "another/one", BUILD / "bin/usqlc")):
-            write(folder, {"job.usql": SCRIPT, "job.usql.cpp": CODE, "rate.h": "constexpr int kRate = 3;"})
+            write(folder, {"job.usql": SCRIPT + COLUMNS, "job.usql.cpp": CODE, "rate.h": "constexpr int kRate = 3;"})
             self.run_command(usqlc, "build", "job.usql", "-o", "job", cwd=folder)
             jobs.append((folder / "job").read_bytes())
         self.assertTrue(jobs[0] == jobs[1])
@@ -110,10 +116,12 @@ class Installed(unittest.TestCase):
         page = gzip.decompress((self.prefix / "share/man/man1/usqlc.1.gz").read_bytes()).decode().replace("\\-", "-")
         for words in ("usqlc run", "usqlc explain", "--syntax-only", "--memory SIZE"):
             self.assertIn(words, page)
+        self.assertNotIn("Needs:", page)
         ask = 'source "$0"; COMP_WORDS=(usqlc "$@"); COMP_CWORD=$#; _usqlc; echo "${COMPREPLY[@]}"'
         script = self.prefix / "share/bash-completion/completions/usqlc"
         for words, offered in ((["bu"], "build"), (["check", "--sy"], "--syntax-only"), (["build", "--sy"], ""),
-                               (["run", "job.usql", "--mem"], "--memory"), (["run", "j"], "")):
+                               (["run", "job.usql", "--mem"], "--memory"), (["run", "j"], ""),
+                               (["submit", "--thr"], "--threads")):
             self.assertEqual(self.run_command("bash", "-c", ask, script, *words).strip(), offered)
 
 

@@ -39,7 +39,8 @@ def output_of(*command: str | Path) -> str:
 
 
 def ask(*command: str | Path) -> Help:
-    summary, _, rest = output_of(*command, "--help").partition("Usage: ")
+    text = re.sub(r" Needs: \S+| REQUIRED", "  ", output_of(*command, "--help"))
+    summary, _, rest = text.partition("Usage: ")
     usage, *parts = re.split(r"^(\w[\w ]*):$", rest, flags=re.MULTILINE)
     sections = {heading: {entry: " ".join(meaning.split()) for entry, meaning in ENTRY.findall(body)}
                 for heading, body in zip(parts[::2], parts[1::2])}
@@ -81,7 +82,8 @@ def man_page(commands: dict[str, Help], job: Help, version: str) -> str:
             lines += [f".SS {roff('usqlc ' + words)}", roff(command.summary), *roff_list(command.arguments)]
     return "\n".join([*lines, ".SH JOB OPTIONS", "A built job takes these, and so does \\fBusqlc run\\fP.",
                       *roff_list(job.arguments), ".SH EXIT STATUS",
-                      "0 when done, 1 if the script or its data is at fault, and 2 for wrong usage.", ".SH SEE ALSO",
+                      "0 when done, 1 if the script or its data is at fault, and 2 for wrong usage.",
+                      "\\fBusqlc status\\fP gives 3 while the job runs.", ".SH SEE ALSO",
                       "The manual, in \\fIshare/doc/usqlc\\fP under the prefix of the installation.", ""])
 
 
@@ -89,7 +91,8 @@ def completion(commands: dict[str, Help], job: Help) -> str:
     def table(words: dict[str, list[str]]) -> str:
         return "".join(f"\n    ['{f'usqlc {key}'.strip()}']='{' '.join(sorted(set(words[key])))}'" for key in words)
 
-    flags = {words: each.flags + (job.flags if words == "run" else []) for words, each in commands.items()}
+    flags = {words: each.flags + (job.flags if words in ("run", "submit") else [])
+             for words, each in commands.items()}
     template = Path(__file__).with_name("completion.bash").read_text()
     return template.replace("commands=()", f"commands=({table({key: list(commands[key].commands) for key in flags})})"
                             ).replace("flags=()", f"flags=({table(flags)})")

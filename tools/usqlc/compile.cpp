@@ -155,7 +155,7 @@ class Compilation {
     codegen::generate_program(
         module, *plan_, library_, sources_,
         {options_.cpu, backend.features(), needs_single_worker(), code_behind_.listings(), version(),
-         shared_libraries(reach())},
+         shared_libraries(reach(), options_.sanitize)},
         [&](const cxx::Member& member, size_t count) { return code_behind_.thunk_for(member, count); });
     backend.optimize(module, code_behind_, support_file("inline.bc"));
     return options_.emit_llvm ? codegen::Backend::text(module) : backend.object_file(module);
