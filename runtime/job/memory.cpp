@@ -21,6 +21,7 @@ constexpr size_t kMappingSize = size_t{64} << 20;
 // A region goes to one worker, so that only that one faults it in.
 constexpr size_t kChunksPerRegion = kHugePage / Memory::kChunkSize;
 constexpr size_t kFirstChunks = 24;
+constexpr size_t kMostOwnChunks = 8 * kChunksPerRegion;
 // A worker with fewer would waste too much of a region for each batch.
 constexpr size_t kManyRegions = 8 * Memory::kBatches;
 constexpr uint64_t kSmallestHeapStep = uint64_t{128} << 10;
@@ -138,7 +139,9 @@ void Memory::release(size_t worker, char* chunk, size_t size) {
   }
   std::vector<char*>& own = lanes_[worker].free;
   own.push_back(chunk);
-  if (own.size() <= kChunksPerRegion) return;
+  // A chunk that another worker takes over is slow to write, while this one's cache still has it.
+  const size_t most = std::clamp<size_t>(work_limit() / 8 / kChunkSize, kChunksPerRegion, kMostOwnChunks);
+  if (own.size() <= most) return;
   // The chunks released longest ago are the least likely to be in this worker's cache.
   const auto kept = own.begin() + kChunksPerRegion / 2;
   const std::lock_guard lock(mutex_);
@@ -150,6 +153,7 @@ std::vector<char*> Memory::take_idle_regions() {
   std::vector<char*> idle;
   if (free_.size() < scattered_ + kManyRegions * kChunksPerRegion) return idle;
   std::vector<char*> chunks = std::exchange(free_, {});
+  for (Lane& lane : lanes_) std::ranges::copy(std::exchange(lane.free, {}), std::back_inserter(chunks));
   std::ranges::sort(chunks);
   for (char* chunk : chunks) {
     free_.push_back(chunk);
