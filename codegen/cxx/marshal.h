@@ -128,7 +128,7 @@ struct Marshal<std::optional<X>> {
 // Copies `items` to the arena, each through `convert`.
 template <class Element, class Items, class Convert>
 Array<Element> to_array(const Items& items, const Result& result, Convert convert) {
-  auto* const first = reinterpret_cast<Element*>(result.arena->allocate(items.size() * sizeof(Element)));
+  auto* const first = result.arena->allocate<Element>(items.size());
   Element* next = first;
   for (const auto& item : items) new (next++) Element(convert(item));
   return {first, items.size()};

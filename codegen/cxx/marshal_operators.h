@@ -34,7 +34,7 @@ struct MarshalStruct {
 
   static Struct in(Record value, Source source) { return Fields<Struct>::read(not_null(value, source).fields); }
   static Record out(const Struct& value, const Result& result) {
-    auto* slots = reinterpret_cast<Slot*>(result.arena->allocate(Fields<Struct>::kCount * sizeof(Slot)));
+    auto* slots = result.arena->allocate<Slot>(Fields<Struct>::kCount);
     Fields<Struct>::write(slots, value, result);
     return {slots};
   }

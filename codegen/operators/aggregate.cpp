@@ -8,6 +8,7 @@
 #include "codegen/operators/row_tests.h"
 #include "codegen/operators/stage.h"
 #include "runtime/abi/formats.h"
+#include "runtime/abi/keys.h"
 
 namespace usql::codegen {
 namespace {
@@ -91,7 +92,6 @@ class AggregateStage : public Stage {
     b.store(options, USQL_FIELD(Options, mergeable), is_mergeable());
     b.store(options, USQL_FIELD(Options, global), aggregate_.keys.empty());
     b.store(options, USQL_FIELD(Options, locals_offset), table_);
-    b.store(options, USQL_FIELD(Options, key_pointers), key_pointers());
     b.store(options, USQL_FIELD(Options, save), define("usql.save", 2, &AggregateStage::save));
     b.store(options, USQL_FIELD(Options, merge), define("usql.merge", 2, &AggregateStage::merge));
     b.store(options, USQL_FIELD(Options, update), define("usql.update", 3, &AggregateStage::update));
@@ -253,7 +253,10 @@ class AggregateStage : public Stage {
   }
 
   void update(Frame& frame, ir::Value table, ir::Value batch) {
-    for_each_record(frame, batch, [&](ir::Value record) {
+    const ir::Value records = frame.b.load(batch, USQL_FIELD(rt::RecordBatch, records));
+    for_each_row(frame, frame.b.load(batch, USQL_FIELD(rt::RecordBatch, count)), [&](ir::Value index) {
+      frame.b.call(USQL_HELPER(usql_table_look_ahead), table, batch, index, entry_size_, key_pointers());
+      const ir::Value record = record_at(records, index);
       Row row;
       read_payload(frame, payload_of_record(record), inputs_, row);
       find_or_miss(frame, table, frame.b.load(record, USQL_FIELD(rt::Record, hash)), row, frame.b.parameter(3),

@@ -28,15 +28,15 @@ std::vector<Test> grouped(const ExprList& predicates) {
   return tests;
 }
 
-// A row is always written and then counted or not, so the loop has no branch that depends on the outcome.
-void narrow(Frame& frame, const plan::Scan& scan, const Test& test, ir::Value selection) {
+void judge(Frame& frame, const plan::Scan& scan, const Test& test, ir::Value selection, ir::Value result) {
   ir::Builder& b = frame.b;
   const ir::Value rows = b.load(selection, USQL_FIELD(rt::Selection, rows));
   std::map<ColumnId, ir::Value> arrays;
   for (const ColumnId column : test.columns)
     arrays[column] = b.load(ir::Type::kPtr, b.load(selection, USQL_FIELD(rt::Selection, columns)) +
                                                 sizeof(char*) * plan::position_of(column, scan.fields));
-  const ir::Variable kept = b.variable(b.i64(0));
+  // A store to the stack is known to change nothing that the loop reads.
+  const ir::Value verdicts = b.stack(rt::kBatchRows);
   b.for_(b.load(selection, USQL_FIELD(rt::Selection, count)), [&](ir::Value position) {
     frame.releasing([&] {
       const ir::Value index = selected_row(rows, position);
@@ -47,11 +47,10 @@ void narrow(Frame& frame, const plan::Scan& scan, const Test& test, ir::Value se
       }
       ir::Value passes = b.boolean(true);
       for (const ExprPtr& predicate : test.predicates) passes = passes & evaluate(frame, predicate, row).scalar();
-      b.store(rows + kept.get() * sizeof(uint16_t), index.to(ir::Type::kI16));
-      kept.set(kept.get() + passes.to(ir::Type::kI64));
+      b.store(verdicts + position, passes.to(ir::Type::kI8));
     });
   });
-  b.store(selection, USQL_FIELD(rt::Selection, count), kept.get());
+  b.copy(result, verdicts, rt::kBatchRows);
 }
 
 }  // namespace
@@ -68,9 +67,9 @@ void describe_tests(Frame& frame, const plan::Scan& scan, ir::Value request) {
     ir::Data fields;
     for (const ColumnId column : test.columns) fields.append(uint64_t{plan::position_of(column, scan.fields)});
     const size_t offset = table.append(rt::RowTest{.field_count = test.columns.size()});
-    table.pointers[offset + offsetof(rt::RowTest, narrow)] =
-        unit.define("usql.test", ir::Heat::kHot, ir::Type::kVoid, 1,
-                    [&](Frame& inner) { narrow(inner, scan, test, inner.b.parameter(1)); });
+    table.pointers[offset + offsetof(rt::RowTest, judge)] =
+        unit.define("usql.test", ir::Heat::kHot, ir::Type::kVoid, 2,
+                    [&](Frame& inner) { judge(inner, scan, test, inner.b.parameter(1), inner.b.parameter(2)); });
     table.pointers[offset + offsetof(rt::RowTest, fields)] = unit.module.constant(fields);
     if (test.is_key_filter())
       table.pointers[offset + offsetof(rt::RowTest, filter)] = unit.key_filter(test.predicates[0]->id);

@@ -1,4 +1,4 @@
-// The predicates that a scan applies to its own columns, as functions that narrow an rt::Selection.
+// The predicates that a scan applies to its own columns, as functions that judge an rt::Selection.
 #pragma once
 
 #include "codegen/expressions/emitter.h"

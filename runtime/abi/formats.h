@@ -33,14 +33,14 @@ struct Comparison {
 // Some rows of a ColumnBatch, by their indexes, in order.
 struct Selection {
   char* const* columns;
-  uint16_t* rows;
+  const uint16_t* rows;
   uint64_t count;
 };
 
 // A condition on fields that cannot throw. The source must drop the rows that fail it.
 struct RowTest {
-  // Takes those rows out. It reads only the columns of `fields`.
-  void (*narrow)(WorkerState* worker, Selection* selection);
+  // Says in byte i whether the ith row passes, and may write kBatchRows bytes. It reads only the columns of `fields`.
+  void (*judge)(WorkerState* worker, const Selection* selection, uint8_t* verdicts);
   uint64_t field_count;
   const uint64_t* fields;
   // If set, the test is only of this filter, and the source may leave it out.

@@ -136,6 +136,7 @@ struct GroupTable {
   // Set once the table has outgrown the cache or its room. Pipelines then send every row to `overflow` without
   // looking, and the stage folds them a batch at a time, with their entries prefetched.
   uint64_t bypass;
+  uint64_t is_large;  // For the cache.
   Arena* arena;
   // Takes the rows that a pipeline does not fold itself, as they came.
   RecordBuffer overflow;
@@ -161,8 +162,6 @@ struct AggregateOptions {
   // Folds rows from `overflow` into a table; those that find no room go to `misses`.
   void (*update)(WorkerState* worker, GroupTable* table, const RecordBatch* rows, RecordBuffer* misses);
   uint64_t locals_offset;  // Of the GroupTable.
-  // Bit i is set if word i of an entry points to the bytes of a key.
-  uint64_t key_pointers;
 };
 
 extern "C" {

@@ -131,6 +131,25 @@ USQL_INLINE bool usql_key_may_match(const KeyFilter* filter, ScalarType type, co
   return (filter->bits[bit / 8] >> bit % 8 & 1) != 0;
 }
 
+// A probe is three loads that depend on each other, so each is started for another row.
+USQL_INLINE void usql_table_look_ahead(const GroupTable* table, const RecordBatch* batch, uint64_t index,
+                                       uint64_t entry_size, uint64_t key_pointers) {
+  constexpr uint64_t kDistance = 8;
+  if (table->is_large == 0 || index + 3 * kDistance >= batch->count) return;
+  const auto slot = [&](uint64_t steps) {
+    return table->slots + (batch->records[index + steps * kDistance]->hash & table->slot_mask);
+  };
+  __builtin_prefetch(slot(3));
+  const char* entry = table->entries + *slot(2);
+  __builtin_prefetch(entry);
+  __builtin_prefetch(entry + entry_size - 1);
+  for (; key_pointers != 0; key_pointers &= key_pointers - 1) {
+    const auto key = load<uintptr_t>(table->entries + *slot(1) + sizeof(void*) * std::countr_zero(key_pointers));
+    __builtin_prefetch(reinterpret_cast<const void*>(key));
+    __builtin_prefetch(reinterpret_cast<const void*>(key + block::kSize - 1));
+  }
+}
+
 USQL_INLINE void usql_group_look_ahead(const GroupBatch* batch, uint64_t index) {
   constexpr uint64_t kDistance = 24;
   if (batch->records == nullptr || index + kDistance >= batch->count) return;

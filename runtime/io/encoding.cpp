@@ -21,7 +21,7 @@ struct UnitForm {
 
 constexpr UnitForm kForms[] = {{kAsciiCodePage, "ASCII", 1, false},
                                {kUtf16CodePage, "UTF-16", 2, false},
-                               {1201, "big-endian UTF-16", 2, true},
+                               {kBigUtf16CodePage, "big-endian UTF-16", 2, true},
                                {12000, "UTF-32", 4, false},
                                {12001, "big-endian UTF-32", 4, true}};
 

@@ -10,6 +10,7 @@ namespace usql::rt {
 
 inline constexpr int32_t kUtf8CodePage = 65001;
 inline constexpr int32_t kUtf16CodePage = 1200;
+inline constexpr int32_t kBigUtf16CodePage = 1201;
 inline constexpr int32_t kAsciiCodePage = 20127;
 
 // What a decoder gives for bytes that are no character. It is not UTF-8, so the scan reports it at its own line.

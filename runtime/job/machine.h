@@ -21,4 +21,13 @@ void apply_cgroup_limits(std::string_view membership, const std::string& root, A
 // Those of `features`, a list in LLVM's names such as "avx2,bmi2", that this processor or its kernel lacks.
 std::string missing_cpu_features(std::string_view features);
 
+// A function with this attribute may run only where has_avx2().
+#define USQL_AVX2_FEATURES "avx2,bmi,bmi2,popcnt,pclmul"
+#define USQL_AVX2 __attribute__((target(USQL_AVX2_FEATURES)))
+
+inline bool has_avx2() {
+  static const bool kHasIt = missing_cpu_features(USQL_AVX2_FEATURES).empty();
+  return kHasIt;
+}
+
 }  // namespace usql::rt

@@ -87,10 +87,8 @@ char* Memory::allocate(size_t worker, size_t size, size_t batch) {
   }
   Lane& lane = lanes_[worker];
   Fresh& fresh = lane.fresh[lane.region_count < kManyRegions ? 0 : batch];
-  if (lane.free.empty() && (fresh.next != fresh.end || !take_freed(lane))) {
-    if (fresh.next == fresh.end) fresh = new_region(lane);
-    return std::exchange(fresh.next, fresh.next + kChunkSize);
-  }
+  if (lane.free.empty() && fresh.next == fresh.end && !take_freed(lane)) fresh = new_region(lane);
+  if (lane.free.empty()) return std::exchange(fresh.next, fresh.next + kChunkSize);
   char* chunk = lane.free.back();
   lane.free.pop_back();
   return chunk;

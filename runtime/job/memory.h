@@ -72,6 +72,8 @@ class Memory {
   // `size` is kChunkSize, or more for one large record. What is never released is freed with the job.
   // Once a worker holds much, only chunks of one `batch` share a region, since those will be released together.
   static constexpr size_t kBatches = 8;
+  static size_t batch_of(size_t partition, size_t count) { return partition * kBatches / count; }
+  static size_t first_of_batch(size_t batch, size_t count) { return (batch * count + kBatches - 1) / kBatches; }
   char* allocate(size_t worker, size_t size, size_t batch);
   void release(size_t worker, char* chunk, size_t size);
 

@@ -21,6 +21,8 @@ constexpr size_t kSparseSlots = size_t{128} << 10;
 // A table that is cleared for each partition pays for every slot that many times.
 constexpr size_t kSparseSlotsWhenReused = size_t{16} << 10;
 constexpr size_t kEntriesPerTask = 4096;
+// Many, since nothing is fetched ahead for the first rows of a batch.
+constexpr size_t kUpdatedTogether = 2048;
 constexpr size_t kMostRunGroups = 2048;
 
 // Judges a worker's table by a stretch of rows. If it does poorly, it is left alone for some multiple of that.
@@ -188,8 +190,7 @@ class Aggregate final : public RecordSink {
   // Returns the number of rows.
   size_t update(Worker& worker, GroupTable& table, Block rows, RecordBuffer& misses) const {
     size_t count = 0;
-    for_each_batch(rows, [&](std::span<const Record* const> records) {
-      table.owner->prefetch(records, options_.key_pointers);
+    for_each_batch<Record, kUpdatedTogether>(rows, [&](std::span<const Record* const> records) {
       const RecordBatch batch{records.data(), records.size()};
       options_.update(&worker, &table, &batch, &misses);
       count += records.size();

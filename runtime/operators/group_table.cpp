@@ -54,8 +54,8 @@ bool GroupTableOwner::make_room() {
     refuse_all();
     return false;
   }
-  is_large_ = size_ > kMostWideGroups && used + arena_->bytes_held() > kLargestCachedTable;
-  if (is_large_ && !is_unbounded_) table_.bypass = 1;
+  table_.is_large = size_ > kMostWideGroups && used + arena_->bytes_held() > kLargestCachedTable;
+  if (table_.is_large != 0 && !is_unbounded_) table_.bypass = 1;
   if (needed > UINT32_MAX) fail("the partial results of an aggregate are too large to merge; try fewer --threads");
   if (needed > entries_.capacity())
     table_.entries =
@@ -63,26 +63,6 @@ bool GroupTableOwner::make_room() {
   if (slot_count != table_.slot_mask + 1) rebuild_index(slot_count);
   next_check_ = size_ + kGroupsPerCheck;
   return true;
-}
-
-// A probe is three loads that depend on each other, so each is started for the whole batch before the next.
-void GroupTableOwner::prefetch(std::span<const Record* const> records, uint64_t key_pointers) const {
-  if (!is_large_) return;
-  const auto slot_of = [this](const Record* record) { return &slots_[record->hash & table_.slot_mask]; };
-  for (const Record* record : records) __builtin_prefetch(slot_of(record));
-  for (const Record* record : records) {
-    const char* entry = entries_.data() + *slot_of(record);
-    __builtin_prefetch(entry);
-    __builtin_prefetch(entry + entry_size_ - 1);
-  }
-  for (; key_pointers != 0; key_pointers &= key_pointers - 1) {
-    const char* words = entries_.data() + sizeof(void*) * static_cast<size_t>(std::countr_zero(key_pointers));
-    for (const Record* record : records) {
-      const auto* key = load<const char*>(words + *slot_of(record));
-      __builtin_prefetch(key);
-      __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(key) + block::kSize - 1));
-    }
-  }
 }
 
 size_t GroupTableOwner::capacity_of(size_t slot_count) const {
@@ -108,7 +88,7 @@ void GroupTableOwner::clear() {
   const size_t slot_count = table_.slot_mask + 1;
   const bool was_needed = size_ >= capacity_of(slot_count) / 4 && slot_count * sizeof(uint32_t) < byte_limit_ / 2;
   size_ = next_check_ = 0;
-  is_full_ = is_large_ = false;
+  table_.is_large = is_full_ = false;
   rebuild_index(was_needed ? slot_count : kFirstSlots);
   if (arena_->bytes_held() > byte_limit_ / 4) {
     arena_.emplace();

@@ -19,8 +19,6 @@ class alignas(64) GroupTableOwner {
   void set_unbounded(bool is_unbounded) { is_unbounded_ = is_unbounded; }
   void refuse_all() { table_.bypass = is_full_ = true; }
   void clear();
-  // Fetches what probing for these records will touch, if the table is too large for the cache.
-  void prefetch(std::span<const Record* const> records, uint64_t key_pointers) const;
 
   size_t size() const { return size_; }
   bool is_full() const { return is_full_; }
@@ -49,7 +47,6 @@ class alignas(64) GroupTableOwner {
   size_t next_check_ = 0;  // The size at which make_room is due.
   bool is_unbounded_ = false;
   bool is_full_ = false;
-  bool is_large_ = false;
 };
 
 }  // namespace usql::rt

@@ -51,7 +51,6 @@ class Join final : public Stage {
   Join(Job& job, const JoinOptions& options, Pipeline& pipeline)
       : job_(job),
         rules_(options),
-        has_one_key_(options.key_count == 1),
         filtered_keys_(options.filtered_keys, options.filtered_key_count),
         pipeline_(pipeline),
         sides_{&job.add<JoinSide>(job, *this, kLeft, options.left_offset),
@@ -68,7 +67,7 @@ class Join final : public Stage {
             .pipeline = &pipeline_,
             .other_side = &side(other(which)),
             .can_be_copied = !rules_.keeps_any(which),
-            .has_key = rules_.has_key};
+            .has_key = rules_.has_key()};
   }
 
   void stream(Worker& worker, Block rows) {
@@ -91,7 +90,7 @@ class Join final : public Stage {
     for (const FilteredKey* key : filters_filled_by(build)) {
       if (key->is_relied_on != 0 && !may_be_relied_on) continue;
       if (key->filter->bits == nullptr) fill_key_filter(job_, *key, rows, key_filters_.emplace_back());
-      is_filtered = has_one_key_ && key->filter->bits != nullptr;
+      is_filtered = rules_.key_count == 1 && key->filter->bits != nullptr;
     }
     return is_filtered;
   }
@@ -129,7 +128,7 @@ class Join final : public Stage {
       resident += parts[part].resident_bytes();
     }
     pinned_ = bytes + count * JoinTable::kBytesPerRow;
-    if (count > (rules_.has_key ? JoinTable::kMostRows : kMostStreamedLoopRows) || !job_.memory().try_pin(pinned_))
+    if (count > (rules_.has_key() ? JoinTable::kMostRows : kMostStreamedLoopRows) || !job_.memory().try_pin(pinned_))
       return;
     charged_ = pinned_ - std::min(bytes, resident);
     job_.memory().charge(static_cast<int64_t>(charged_));
@@ -201,7 +200,7 @@ class Join final : public Stage {
     for (const size_t partition : large) {
       const Side build = smaller(pair, partition);
       const uint64_t size = (*pair[build])[partition].work_size();
-      if (size <= table_limit || size > parent_size / 8 * 7 || !rules_.has_key) {
+      if (size <= table_limit || size > parent_size / 8 * 7 || !rules_.has_key()) {
         join_shared(pair, partition, build);
         continue;
       }
@@ -259,7 +258,6 @@ class Join final : public Stage {
 
   Job& job_;
   const JoinRules rules_;
-  const bool has_one_key_;
   const std::span<const FilteredKey> filtered_keys_;
   Pipeline& pipeline_;
   const std::array<JoinSide*, 2> sides_;

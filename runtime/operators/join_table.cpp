@@ -1,12 +1,38 @@
-// A batch of rows walks its buckets in step, one entry a round. Each stage of a round prefetches for the next, and
-// lists are compacted by arithmetic, so neither memory latency nor the varying length of buckets stalls the loop.
+// A batch of rows walks its buckets in step, to one entry with the right tag in each round. Each loop fetches for its
+// later rows, and lists are compacted by arithmetic, so neither memory latency nor the length of buckets stalls it.
 #include "runtime/operators/join_table.h"
 
+#include <array>
 #include <numeric>
 
 namespace usql::rt {
 
-JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches), has_key(options.key_count != 0) {
+namespace {
+
+// Too many prefetches at once are dropped, and no work is done while they wait.
+template <size_t kDistance, class Fetch, class Visit>
+USQL_INLINE inline void fetching_ahead(size_t count, Fetch fetch, Visit visit) {
+  for (size_t index = 0; index < std::min(kDistance, count); ++index) fetch(index);
+  for (size_t index = 0; index < count; ++index) {
+    if (index + kDistance < count) fetch(index + kDistance);
+    visit(index);
+  }
+}
+
+constexpr uint32_t kEntriesPerStep = block::kSize / sizeof(uint64_t);
+
+// The top bit of byte i says whether entry i has the tag.
+USQL_INLINE inline uint32_t tagged(const uint64_t* entries, uint32_t count, uint16_t tag) {
+  using Quarters = uint16_t __attribute__((vector_size(block::kSize)));
+  Quarters quarters;
+  std::memcpy(&quarters, entries, sizeof quarters);
+  return block::mask(reinterpret_cast<block::AlignedBytes>(quarters == tag)) & 0x80808080 &
+         block::first(count * sizeof(uint64_t));
+}
+
+}  // namespace
+
+JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches), key_count(options.key_count) {
   using enum JoinKind;
   const JoinKind kind = options.kind;
   gives_pairs = kind == kInner || kind == kLeftOuter || kind == kRightOuter || kind == kFullOuter;
@@ -64,7 +90,7 @@ void JoinProbe::probe(Block block, ProbeHistory* history) {
     std::fill_n(matched_, rows.size(), false);
     if (history != nullptr && rules_.keeps_any(side))
       std::copy_n(history->matched.begin() + static_cast<ptrdiff_t>(history->position), rows.size(), matched_);
-    rules_.has_key ? match_batch(rows) : match_all(rows);
+    rules_.has_key() ? match_batch(rows) : match_all(rows);
     probed_ += rows.size();
     hits_ += static_cast<uint64_t>(std::count(matched_, matched_ + rows.size(), true));
     if (!rules_.keeps_any(side)) return;
@@ -80,36 +106,45 @@ void JoinProbe::probe(Block block, ProbeHistory* history) {
 void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
   const uint32_t* const starts = table_.bucket_starts_.data();
   const uint64_t* const entries = table_.entries_.data();
-  for (const KeyedRecord* row : rows) __builtin_prefetch(starts + table_.bucket_of(row->record.hash));
-
+  const auto bucket_of = [&](size_t index) { return starts + table_.bucket_of(rows[index]->record.hash); };
   Cursor cursors[kBatchSize];
   size_t active = 0;
-  for (size_t index = 0; index < rows.size(); ++index) {
-    const uint32_t hash = rows[index]->record.hash;
-    const uint32_t* bucket = starts + table_.bucket_of(hash);
-    __builtin_prefetch(entries + bucket[0]);
-    cursors[active] = {rows[index], bucket[0], bucket[1], static_cast<uint16_t>(hash), static_cast<uint16_t>(index)};
-    active += bucket[0] != bucket[1];
-  }
+  fetching_ahead<32>(
+      rows.size(), [&](size_t index) { __builtin_prefetch(bucket_of(index)); },
+      [&](size_t index) {
+        const auto [at, end] = load<std::array<uint32_t, 2>>(bucket_of(index));
+        cursors[active] = {at, end, static_cast<uint16_t>(rows[index]->record.hash), static_cast<uint16_t>(index)};
+        active += at != end;
+      });
 
   while (active != 0) {
     worker_.job->check_cancelled(worker_);
-    Cursor* candidates[kBatchSize];
-    size_t candidate_count = 0;
-    for (Cursor& cursor : std::span(cursors, active)) {
-      candidates[candidate_count] = &cursor;
-      candidate_count += entries[cursor.at] >> JoinTable::kAddressBits == cursor.tag;
-    }
-    const std::span found(candidates, candidate_count);
-    for (const Cursor* cursor : found) table_.prefetch(JoinTable::record_of(entries[cursor->at]));
-    for (Cursor* cursor : found) {
-      if (!visit(*cursor)) cursor->end = 0;
-    }
-    for (Cursor cursor : std::span(cursors, std::exchange(active, 0))) {
-      ++cursor.at;
-      cursors[active] = cursor;
-      active += cursor.at < cursor.end;
-    }
+    Candidate candidates[kBatchSize];
+    size_t found = 0;
+    const size_t count = std::exchange(active, 0);
+    fetching_ahead<16>(
+        count,
+        [&](size_t index) {
+          __builtin_prefetch(entries + cursors[index].at);
+          __builtin_prefetch(entries + cursors[index].at + kEntriesPerStep - 1);
+        },
+        [&](size_t index) {
+          Cursor cursor = cursors[index];
+          const uint32_t tags = tagged(entries + cursor.at, cursor.end - cursor.at, cursor.tag);
+          candidates[found] = {cursor.at + std::countr_zero(tags) / 8U, cursor.index, static_cast<uint16_t>(active)};
+          found += tags != 0;
+          cursor.at += std::countr_zero(tags & (tags - 1)) / 8U;
+          cursors[active] = cursor;
+          active += cursor.at < cursor.end;
+        });
+    fetching_ahead<12>(
+        found, [&](size_t index) { table_.prefetch(JoinTable::record_of(entries[candidates[index].entry])); },
+        [&](size_t index) {
+          const auto [entry, row, place] = candidates[index];
+          const KeyedRecord* built = JoinTable::record_of(entries[entry]);
+          if (!in_same_group(built, rows[row]) || test_pair(entry, built, rows[row], row)) return;
+          if (cursors[place].index == row) cursors[place].end = cursors[place].at;
+        });
   }
 }
 
@@ -127,12 +162,7 @@ void JoinProbe::match_all(std::span<const KeyedRecord* const> rows) {
   }
 }
 
-// These return whether the row must see the rest of its bucket.
-USQL_INLINE inline bool JoinProbe::visit(const Cursor& cursor) {
-  const KeyedRecord* built = JoinTable::record_of(table_.entries_[cursor.at]);
-  return !in_same_group(built, cursor.row) || test_pair(cursor.at, built, cursor.row, cursor.index);
-}
-
+// Returns whether the row must see the rest of its bucket.
 USQL_INLINE inline bool JoinProbe::test_pair(size_t entry, const KeyedRecord* built, const KeyedRecord* row,
                                              size_t index) {
   const bool marks = rules_.keeps_any(build_);

@@ -19,12 +19,13 @@ constexpr Side other(Side side) { return side == kLeft ? kRight : kLeft; }
 struct JoinRules {
   explicit JoinRules(const JoinOptions& options);
 
+  bool has_key() const { return key_count != 0; }
   // Whether a row comes out alone, once it is known whether anything matched it.
   bool keeps(Side side, bool is_matched) const { return is_matched ? keeps_matched[side] : keeps_unmatched[side]; }
   bool keeps_any(Side side) const { return keeps_matched[side] || keeps_unmatched[side]; }
 
   decltype(JoinOptions::matches) matches;
-  bool has_key;
+  uint64_t key_count;
   bool gives_pairs;
   bool keeps_matched[2];
   bool keeps_unmatched[2];
@@ -97,16 +98,21 @@ class JoinProbe {
  private:
   // A row's way through its bucket.
   struct Cursor {
-    const KeyedRecord* row;
     uint32_t at;
     uint32_t end;
     uint16_t tag;
     uint16_t index;
   };
 
+  // An entry that has a row's tag.
+  struct Candidate {
+    uint32_t entry;
+    uint16_t index;
+    uint16_t cursor;  // Another row's, if this one has no more entries to see.
+  };
+
   void match_batch(std::span<const KeyedRecord* const> rows);
   void match_all(std::span<const KeyedRecord* const> rows);
-  bool visit(const Cursor& cursor);
   bool test_pair(size_t entry, const KeyedRecord* built, const KeyedRecord* row, size_t index);
   void add(const KeyedRecord* built, const KeyedRecord* probed);
   void flush();

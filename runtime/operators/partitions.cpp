@@ -35,7 +35,7 @@ void Partitions::open_chunk(Worker& worker, size_t partition, size_t record_size
   Lane& lane = lanes_[worker.index];
   close_chunk(lane, partition);
   const auto capacity = static_cast<uint32_t>(std::max(Memory::kChunkSize, record_size + kPadding));
-  char* chunk = job_.memory().allocate(worker.index, capacity, partition * Memory::kBatches / size());
+  char* chunk = job_.memory().allocate(worker.index, capacity, Memory::batch_of(partition, size()));
   lane.open[partition] = {.chunk = chunk, .capacity = capacity};
   lane.tails[partition] = {chunk, static_cast<uint32_t>(capacity - kPadding), 0};
 }

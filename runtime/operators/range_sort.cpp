@@ -104,7 +104,7 @@ void RangeSort::run(Partitions& ranges) {
       is_resident && ranges.work_size() >= kLeastMorselsToGiveBack * job_.options().morsel_size * job_.worker_count();
   if (!gives_back) return sort_ranges(ranges, 0, ranges.size(), UINT64_MAX);
   // The system then has pages for the output, as fast as that grows.
-  const auto start_of = [&](size_t batch) { return (batch * ranges.size() + Memory::kBatches - 1) / Memory::kBatches; };
+  const auto start_of = [&](size_t batch) { return Memory::first_of_batch(batch, ranges.size()); };
   for (size_t batch = 0; batch < Memory::kBatches; ++batch) {
     sort_ranges(ranges, start_of(batch), start_of(batch + 1), UINT64_MAX);
     job_.give_back(job_.memory().take_idle_regions());

@@ -44,14 +44,14 @@ inline constexpr size_t kBatchSize = 256;
 // Work is cut this fine, so that the workers finish together.
 inline constexpr uint64_t kTasksPerWorker = 8;
 
-// Calls `visit` with spans of up to kBatchSize records.
-template <class Kind = Record, class Visit>
+// Calls `visit` with spans of up to kMost records.
+template <class Kind = Record, size_t kMost = kBatchSize, class Visit>
 void for_each_batch(Block block, Visit visit) {
-  const Kind* batch[kBatchSize];
+  const Kind* batch[kMost];
   size_t count = 0;
   for_each_record<Kind>(block, [&](const Kind* record) {
     batch[count++] = record;
-    if (count == kBatchSize) visit(std::span<const Kind* const>(batch, std::exchange(count, 0)));
+    if (count == kMost) visit(std::span<const Kind* const>(batch, std::exchange(count, 0)));
   });
   if (count != 0) visit(std::span<const Kind* const>(batch, count));
 }

@@ -104,7 +104,7 @@ void SlotTable::grow(Arena& arena) {
   capacity_ = std::max(8U, 2 * capacity_);
   nodes_ = reinterpret_cast<Node*>(
       arena.reallocate(reinterpret_cast<char*>(nodes_), used_ * sizeof(Node), capacity_ * sizeof(Node)));
-  buckets_ = reinterpret_cast<uint32_t*>(arena.allocate(capacity_ * sizeof(uint32_t)));
+  buckets_ = arena.allocate<uint32_t>(capacity_);
   std::fill_n(buckets_, capacity_, 0);
   for (uint32_t i = 0; i < used_; ++i)
     nodes_[i].next = std::exchange(buckets_[nodes_[i].hash & (capacity_ - 1)], i + 1);
@@ -134,7 +134,7 @@ void HashSetMembers::retain(SlotTable& table, const SlotTable& others, bool shar
 // A script's comparison may contradict itself, which a merge sort survives.
 void sort_elements(Arena& arena, const TypeInfo& type, void* elements, size_t count, Func<int32_t(T0, T0)> comparison) {
   const TypeOf<T0> element{&type};
-  auto* slots = reinterpret_cast<T0*>(arena.allocate(2 * count * sizeof(T0)));
+  auto* slots = arena.allocate<T0>(2 * count);
   T0* spare = slots + count;
   for (size_t i = 0; i < count; ++i) slots[i] = element_at(element, elements, i);
   for (size_t width = 1; width < count; width *= 2, std::swap(slots, spare)) {
@@ -215,7 +215,7 @@ Map make_map(Arena& arena, const TypeInfo& key_type, Array<MapEntry> entries) {
     const int32_t difference = compare_keys(key_type, left->key, right->key);
     return difference != 0 ? difference < 0 : left < right;
   });
-  Map map{{reinterpret_cast<MapEntry*>(arena.allocate(entries.size * sizeof(MapEntry)))}};
+  Map map{{arena.allocate<MapEntry>(entries.size)}};
   for (size_t i = 0; i < entries.size; ++i) {
     if (i + 1 == entries.size || compare_keys(key_type, order[i]->key, order[i + 1]->key) != 0)
       map.data[map.size++] = *order[i];

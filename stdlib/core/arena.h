@@ -33,6 +33,12 @@ class Arena {
     return std::exchange(cursor_, cursor_ + size);
   }
 
+  // Not initialised.
+  template <class X>
+  X* allocate(size_t count) {
+    return reinterpret_cast<X*>(allocate(count * sizeof(X)));
+  }
+
   // Room for up to `size` bytes, of which `commit` keeps those before `end`. Nothing may be allocated in between.
   char* reserve(size_t size) {
     if (size > static_cast<size_t>(limit_ - cursor_)) [[unlikely]]

@@ -113,7 +113,7 @@ SqlArray<T0> Intrinsics::UnflattenAll(Arena& arena, TypeOf<T0> type, String byte
 
 Map Intrinsics::MapOf(Arena& arena, TypeOf<T0> key_type, TypeOf<T1> value_type, SqlArray<T0> keys,
                       SqlArray<T1> values) {
-  auto* entries = reinterpret_cast<MapEntry*>(arena.allocate(keys.size * sizeof(MapEntry)));
+  auto* entries = arena.allocate<MapEntry>(keys.size);
   for (size_t i = 0; i < keys.size; ++i)
     entries[i] = {element_at(key_type, keys.data, i), element_at(value_type, values.data, i)};
   return make_map(arena, *key_type.info, {entries, keys.size});

@@ -75,7 +75,7 @@ String EnumMembers::GetName(Arena& arena, RuntimeType* enumType, Object value) {
 
 Array<String> EnumMembers::GetNames(Arena& arena, RuntimeType* enumType) {
   const TypeInfo& type = require_enum(enumType);
-  auto* names = reinterpret_cast<String*>(arena.allocate(type.field_count * sizeof(String)));
+  auto* names = arena.allocate<String>(type.field_count);
   for (uint64_t i = 0; i < type.field_count; ++i) names[i] = copy(arena, type.field_names[i]);
   return {names, type.field_count};
 }

@@ -10,23 +10,12 @@
 namespace usql {
 namespace {
 
-// The number in `digits`, or -1 if it is none or is above any character.
-int32_t read_code(std::string_view digits, int base) {
-  int32_t code = digits.empty() ? -1 : 0;
-  for (char c : digits) {
-    const int digit = ascii::hex_value(c);
-    code = code * base + digit;
-    if (digit < 0 || digit >= base || code > 0x10FFFF) return -1;
-  }
-  return code;
-}
-
 // What is between `&` and `;`.
 int32_t entity_code(std::string_view name) {
   ascii::Cursor in{name};
   if (in.take('#')) {
     const int base = in.take_ignoring_case("x") ? 16 : 10;
-    const int32_t code = read_code(in.rest, base);
+    const int32_t code = ascii::read_code(in.rest, base);
     return is_surrogate(static_cast<char32_t>(code)) ? -1 : code;
   }
   const auto* found = std::partition_point(std::begin(kHtmlEntities), std::end(kHtmlEntities),
@@ -56,7 +45,7 @@ String form_decode(Arena& arena, String text, bool with_units) {
   TextBuilder out(arena, text.size);
   for (size_t i = 0; i < view.size(); ++i) {
     const bool is_unit = with_units && i + 6 <= view.size() && view.substr(i, 2) == "%u";
-    if (const int32_t unit = is_unit ? read_code(view.substr(i + 2, 4), 16) : -1; unit >= 0) {
+    if (const int32_t unit = is_unit ? ascii::read_code(view.substr(i + 2, 4), 16) : -1; unit >= 0) {
       out.append_code(static_cast<char32_t>(unit));
       i += 5;
     } else if (const int byte = percent_at(view, i); byte >= 0) {

@@ -127,7 +127,7 @@ String ConvertMembers::ToBase64String(Arena& arena, Array<uint8_t> inArray, Base
 
 Array<uint8_t> ConvertMembers::FromBase64String(Arena& arena, String s) {
   check_not_null("s", s);
-  Array<uint8_t> bytes{reinterpret_cast<uint8_t*>(arena.allocate(s.size / 4 * 3 + 3))};
+  Array<uint8_t> bytes{arena.allocate<uint8_t>(s.size / 4 * 3 + 3)};
   uint32_t group = 0;
   size_t digits = 0;
   size_t padding = 0;

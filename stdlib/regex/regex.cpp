@@ -66,14 +66,14 @@ class Search {
   String rest(size_t edge) const { return part(is_backward() ? Span{0, edge} : Span{edge, size()}); }
 
   RegexMatch* make_match() const {
-    auto* match = reinterpret_cast<RegexMatch*>(arena_.allocate(sizeof(RegexMatch)));
+    auto* match = arena_.allocate<RegexMatch>(1);
     const auto group_at = [&](size_t index) {
       const bool success = found_ && spans()[index].begin != kNotFound;
       const Span span = success ? spans()[index] : Span{0, 0};
       return RegexGroup{{match, span.begin, span.end}, static_cast<int32_t>(index), success};
     };
     const size_t count = found_ ? pattern().groups.size() - 1 : 0;
-    auto* groups = reinterpret_cast<RegexGroup*>(arena_.allocate(count * sizeof(RegexGroup)));
+    auto* groups = arena_.allocate<RegexGroup>(count);
     for (size_t i = 0; i < count; ++i) groups[i] = group_at(i + 1);
     return new (match) RegexMatch{group_at(0), regex_, input_, start_, {groups, count}};
   }

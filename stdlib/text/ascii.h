@@ -22,6 +22,17 @@ constexpr int hex_value(char c) {
   return to_lower(c) >= 'a' && to_lower(c) <= 'f' ? to_lower(c) - 'a' + 10 : -1;
 }
 
+// The number in `digits`, or -1 if it is none or is above any character.
+constexpr int32_t read_code(std::string_view digits, int base) {
+  int32_t code = digits.empty() ? -1 : 0;
+  for (char c : digits) {
+    const int digit = hex_value(c);
+    code = code * base + digit;
+    if (digit < 0 || digit >= base || code > 0x10FFFF) return -1;
+  }
+  return code;
+}
+
 // The digit for the low four bits.
 constexpr char hex_digit(uint64_t value, bool upper) {
   return (upper ? "0123456789ABCDEF" : "0123456789abcdef")[value & 15];

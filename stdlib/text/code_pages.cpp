@@ -33,7 +33,7 @@ Array<Unit> convert_all(Arena& arena, size_t guess, Convert convert) {
   for (;;) {
     if (guess > INT32_MAX) throw_too_large();
     UErrorCode status = U_ZERO_ERROR;
-    auto* out = reinterpret_cast<Unit*>(arena.allocate(guess * sizeof(Unit)));
+    auto* out = arena.allocate<Unit>(guess);
     guess = static_cast<size_t>(convert(out, static_cast<int32_t>(guess), &status));
     if (U_SUCCESS(status)) return {out, guess};
     if (status != U_BUFFER_OVERFLOW_ERROR)

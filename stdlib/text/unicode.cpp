@@ -251,7 +251,7 @@ String normalize(Arena& arena, String text, NormalizationForm form) {
   const Array<char16_t> units = to_units(arena, text);
   // No canonical decomposition is longer than four units.
   const size_t capacity = std::min<size_t>(4 * units.size, INT32_MAX);
-  auto* out = reinterpret_cast<char16_t*>(arena.allocate(2 * capacity));
+  auto* out = arena.allocate<char16_t>(capacity);
   const int32_t size = unorm2_normalize(normalizer, units.data, static_cast<int32_t>(units.size), out,
                                         static_cast<int32_t>(capacity), &status);
   if (U_FAILURE(status)) throw_argument(in_quotes(text.view()) + " cannot be normalized");

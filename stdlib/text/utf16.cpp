@@ -105,7 +105,12 @@ String join_pairs(Arena& arena, String text) {
 
 void TextBuilder::repeat(char16_t unit, int64_t count) {
   if (count <= 0) return;
-  if (unit < 0x80) return advance(std::fill_n(room(static_cast<size_t>(count)), count, static_cast<char>(unit)));
+  if (unit < 0x80) {
+    char* const out = room(static_cast<size_t>(count));
+    std::memset(out, unit, kSlack);
+    if (std::cmp_greater(count, kSlack)) std::memset(out, unit, static_cast<size_t>(count));
+    return advance(out + count);
+  }
   while (count-- > 0) append_code(unit);
 }
 

@@ -117,7 +117,7 @@ struct USQL_MEMBERS("System.Globalization.DateTimeFormatInfo") DateTimeFormatInf
   template <class Key>
   static Array<String> names(Arena& arena, DateTimeFormatInfo* info, size_t first, size_t count,
                              String (*name)(Arena&, DateTimeFormatInfo*, Key)) {
-    auto* all = reinterpret_cast<String*>(arena.allocate(count * sizeof(String)));
+    auto* all = arena.allocate<String>(count);
     for (size_t i = 0; i < count; ++i) all[i] = name(arena, info, static_cast<Key>(first + i));
     return {all, count};
   }

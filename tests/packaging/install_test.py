@@ -27,7 +27,7 @@ PROJECT = """cmake_minimum_required(VERSION 3.21)
 project(shop CXX)
 find_package(usqlc REQUIRED)
 add_library(tax STATIC tax/tax.cpp)
-target_include_directories(tax PUBLIC tax)
+target_include_directories(tax PUBLIC tax "tax rates")
 add_library(fee INTERFACE)
 target_include_directories(fee INTERFACE "more headers" unused)
 usql_add_job(prices SCRIPT job.usql CODE price.cpp INCLUDE_DIRECTORIES headers LIBRARIES tax fee
@@ -99,7 +99,9 @@ class Installed(unittest.TestCase):
         write(self.folder, {
             "CMakeLists.txt": PROJECT, "headers/rate.h": "constexpr int kRate = 3;", "tax/tax.h": "int tax();",
             "tax/tax.cpp": "int tax() { return 100; }", "more headers/fee.h": "constexpr int kFee = 0;",
-            "price.cpp": '#include "tax.h"\n#include "fee.h"\n' + CODE.replace("* kRate", "* kRate + tax() + kFee")})
+            "tax rates/levy.h": "constexpr int kLevy = 0;",
+            "price.cpp": '#include "tax.h"\n#include "fee.h"\n#include "levy.h"\n'
+            + CODE.replace("* kRate", "* kRate + tax() + kFee + kLevy")})
         self.run_command("cmake", "-S", ".", "-B", "out", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         extra = SCRIPT.replace("Shop.Price(n)", "Extra.Half(Shop.Price(n))")
         for change, price in (({}, 121), ({"headers/rate.h": "constexpr int kRate = 5;"}, 135),

@@ -54,7 +54,7 @@ struct Table : Sandbox {
 
   Slot draw_container(const TypeInfo& type, uint64_t variety) {
     const size_t count = random() % 4;
-    auto* entries = reinterpret_cast<MapEntry*>(arena.allocate(count * sizeof(MapEntry)));
+    auto* entries = arena.allocate<MapEntry>(count);
     for (size_t i = 0; i < count; ++i) {
       const Slot item = draw(*type.arguments[type.argument_count - 1], variety);
       if (type.shape == TypeShape::kMap) entries[i] = {{{i}}, item};
@@ -249,6 +249,24 @@ TEST_CASE("Parquet: every kernel unpacks every width") {
       CHECK(numbers == expected);
       CHECK(kernels.highest(numbers.data(), numbers.size() - bits) ==
             *std::max_element(numbers.begin(), numbers.end() - bits));
+    }
+  }
+}
+
+TEST_CASE("Parquet: every kernel keeps the rows that pass, in place") {
+  std::mt19937 random(1);
+  for (size_t count = 0; count < 300; ++count) {
+    std::vector<uint16_t> rows;
+    std::vector<uint8_t> verdicts;
+    std::vector<uint16_t> expected;
+    while (rows.size() < count) {
+      rows.push_back(static_cast<uint16_t>(random()));
+      if (verdicts.emplace_back(random() % 4 < count % 5) != 0) expected.push_back(rows.back());
+    }
+    for (const parquet::Kernels& kernels : parquet::usable_kernels()) {
+      std::vector<uint16_t> kept = rows;
+      kept.resize(kernels.keep(kept, verdicts.data(), kept.data()));
+      CHECK(kept == expected);
     }
   }
 }

@@ -188,20 +188,21 @@ TEST_CASE("every indexer finds the same rows as the portable one") {
     const TextFormat format{string_columns(1 + random() % (seed % 8 == 0 ? 150 : 6))};
     std::string text = random_text(random, format, 12, seed % 2 * 10);
     if (seed % 5 == 0) std::erase_if(text, [](char c) { return c != ',' && c != '\n'; });
+    text.insert(0, "\n");
     const auto end = static_cast<uint32_t>(text.size());
     text.append(2 * kPadding, ',');
-    const IndexRules rules{',', '\n', '\r', '"', kNoByte, seed % 3 != 0, static_cast<uint32_t>(format.columns.size())};
+    const char escape = seed % 7 == 0 ? '\\' : kNoByte;
+    const IndexRules rules{',', '\n', '\r', '"', escape, seed % 3 != 0, static_cast<uint32_t>(format.columns.size())};
     const auto index = [&](Indexer indexer) {
       std::vector<uint32_t> separators(end + kIndexOverrun);
-      separators.resize(indexer(rules, text.data(), 0, end, separators.data()) * rules.field_count);
+      separators.resize(indexer(rules, text.data(), 1, end, separators.data()) * rules.field_count);
       return separators;
     };
     for (const TextKernels& kernel : kernels) {
       INFO(kernel.name, " with seed ", seed);
-      REQUIRE(index(kernel.index_plain) == index(kernels.back().index_plain));
-      REQUIRE(index(kernel.index_quoted) == index(kernels.back().index_quoted));
+      REQUIRE(index(kernel.index) == index(kernels.back().index));
     }
-    rows_found += index(kernels.back().index_quoted).size() / rules.field_count;
+    rows_found += index(kernels.back().index).size() / rules.field_count;
   }
   CHECK(rows_found > 4000);
 }

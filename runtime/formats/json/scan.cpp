@@ -125,7 +125,7 @@ class JsonReader final : public MorselReader {
 
   // The caller's guard then tells the other morsels that there is nothing for them.
   bool read_utf16(bool is_little_endian) {
-    encoding_ = {usql_unicode_transcoder(), is_little_endian ? 1200 : 1201};
+    encoding_ = {usql_unicode_transcoder(), is_little_endian ? kUtf16CodePage : kBigUtf16CodePage};
     const std::unique_ptr<Input> input = open_input(*file_, encoding_);
     Handover own;
     for (uint64_t number = 0; read(*input, number, own); ++number) {
@@ -370,7 +370,7 @@ Extractor* JsonExtractorMembers::New(Arena& arena, String rowpath) {
 
 Extractor* MultiLevelJsonExtractorMembers::New(Arena& arena, String rowpath, bool bypassWarning,
                                                Params<String> jsonPaths) {
-  const Array<String> paths{reinterpret_cast<String*>(arena.allocate(jsonPaths.size * sizeof(String))), jsonPaths.size};
+  const Array<String> paths{arena.allocate<String>(jsonPaths.size), jsonPaths.size};
   std::ranges::copy(jsonPaths, paths.data);
   return arena.make<JsonExtractor>(rowpath, bypassWarning, paths);
 }

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <bit>
-#include <charconv>
 
 #include "runtime/io/utf8.h"
 #include "runtime/job/machine.h"
@@ -20,9 +19,7 @@ constexpr size_t kMostAlternatives = 12;
 
 // The unit that `text` starts with, as \uXXXX; else a negative number.
 int32_t escaped_unit(std::string_view text) {
-  uint16_t unit = 0;
-  if (text.size() < 6 || !text.starts_with("\\u")) return -1;
-  return std::from_chars(&text[2], text.data() + 6, unit, 16).ptr == text.data() + 6 ? unit : -1;
+  return text.size() >= 6 && text.starts_with("\\u") ? ascii::read_code(text.substr(2, 4), 16) : -1;
 }
 
 // Returns the size of the escape with which `text` starts, or 0.
@@ -152,9 +149,8 @@ USQL_INLINE inline size_t Skeletons::walk(std::string_view text, bool is_utf8, N
 }
 
 size_t Skeletons::match(std::string_view text, bool is_utf8, NodeList& nodes, Arena& arena) {
-  static const bool kHasAvx2 = missing_cpu_features("avx2,bmi,bmi2").empty();
-  const auto with_avx2 = [&]() __attribute__((target("avx2,bmi,bmi2"))) { return walk(text, is_utf8, nodes, arena); };
-  return gaps_.empty() ? 0 : kHasAvx2 ? with_avx2() : walk(text, is_utf8, nodes, arena);
+  const auto with_avx2 = [&]() USQL_AVX2 { return walk(text, is_utf8, nodes, arena); };
+  return gaps_.empty() ? 0 : has_avx2() ? with_avx2() : walk(text, is_utf8, nodes, arena);
 }
 
 void Skeletons::offer(std::string_view text, std::span<const Node> nodes, Arena& arena) {

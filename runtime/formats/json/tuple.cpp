@@ -50,8 +50,7 @@ class TupleState final : public Memoized {
       if (paths_.empty()) {
         for (const Node& child : root) matches_.push_back(&child);
       }
-      const Array<MapEntry> entries{reinterpret_cast<MapEntry*>(arena.allocate(matches_.size() * sizeof(MapEntry))),
-                                    matches_.size()};
+      const Array<MapEntry> entries{arena.allocate<MapEntry>(matches_.size()), matches_.size()};
       for (size_t i = 0; i < entries.size; ++i) {
         store(&entries.data[i].key, copy(arena, std::string_view(json::path_of(*matches_[i]))));
         store(&entries.data[i].value, matches_[i] - &root);
@@ -110,11 +109,11 @@ SqlMap<String, T0> JsonFunctions::JsonTuple__Typed(Arena& arena, Memo memo, Type
       type.info->shape == TypeShape::kString ? ScalarType::kString : scalar_type_of(*type.info);
   if (!scalar) throw_not_supported("JsonTuple gives only scalar values");
   const Node* root = json.size != 0 ? &state.parse(json) : nullptr;
-  if (root == nullptr || !root->is_container()) return {Map{{reinterpret_cast<MapEntry*>(arena.allocate(0))}}};
+  if (root == nullptr || !root->is_container()) return {Map{{arena.allocate<MapEntry>(0)}}};
 
   const Outline& outline = state.outline_of(*root, paths, *text.info, arena);
   const char* key = copy(arena, std::string_view(outline.keys)).data;
-  Map map{{reinterpret_cast<MapEntry*>(arena.allocate(outline.entries.size() * sizeof(MapEntry)))}};
+  Map map{{arena.allocate<MapEntry>(outline.entries.size())}};
   for (const auto [node, key_size] : outline.entries) {
     MapEntry& entry = map.data[map.size++] = {};
     store(&entry.key, String{std::exchange(key, key + key_size), key_size});

@@ -135,7 +135,7 @@ String to_text(const Node& node, Arena& arena) {
 
 bool to_bytes(const Node& node, Arena& arena, void* value) try {
   if (node.kind == Node::kString) return store(value, ConvertMembers::FromBase64String(arena, node.text)), true;
-  Array<uint8_t> bytes{reinterpret_cast<uint8_t*>(arena.allocate(node.size)), 0};
+  Array<uint8_t> bytes{arena.allocate<uint8_t>(node.size), 0};
   for (const Node& element : node) {
     if (element.kind != Node::kInteger || !convert(element, ScalarType::kByte, arena, &bytes.data[bytes.size++]))
       return false;

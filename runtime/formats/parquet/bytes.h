@@ -13,6 +13,13 @@ struct CutShort : std::runtime_error {
 
 [[noreturn, gnu::cold]] inline void damaged(std::string_view cause) { fail("the file is damaged: ", cause); }
 
+// Splits off up to `size` bytes.
+inline std::string_view take_bytes(std::string_view& bytes, size_t size) {
+  const std::string_view first = bytes.substr(0, size);
+  bytes.remove_prefix(first.size());
+  return first;
+}
+
 // The kPadding bytes after what it reads must be readable too.
 class ByteReader {
  public:

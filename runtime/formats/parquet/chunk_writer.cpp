@@ -202,9 +202,9 @@ void ChunkWriter::write_data_page(const Leaf& leaf, const Stripe& rows, const ui
     page_.put(static_cast<uint8_t>(index_bits(dictionary_count_)));
     write_rle(std::span(indexes, rows.value_count), index_bits(dictionary_count_), page_);
   } else if (leaf.element.physical == Physical::kBoolean) {
-    for (; !values.empty(); values.remove_prefix(std::min<size_t>(values.size(), 8))) {
+    while (!values.empty()) {
       uint8_t bits = 0;
-      for (int shift = 0; const char value : values.substr(0, 8)) bits |= value << shift++;
+      for (int shift = 0; const char value : take_bytes(values, 8)) bits |= value << shift++;
       page_.put(bits);
     }
   }

@@ -21,7 +21,7 @@ void unpack_portable(const char* packed, uint32_t bits, size_t groups, uint32_t*
 }
 
 // Each half of a group is loaded apart. A number's four bytes are moved to its lane, and then shifted.
-[[gnu::target("avx2")]] void unpack_avx2(const char* packed, uint32_t bits, size_t groups, uint32_t* out) {
+USQL_AVX2 void unpack_avx2(const char* packed, uint32_t bits, size_t groups, uint32_t* out) {
   using Lanes = uint32_t __attribute__((vector_size(32)));
   constexpr uint32_t kWidestInFourBytes = 25;
   if (bits > kWidestInFourBytes) return unpack_portable(packed, bits, groups, out);
@@ -42,17 +42,41 @@ USQL_INLINE inline uint32_t highest_portable(const uint32_t* numbers, size_t cou
   return highest;
 }
 
-[[gnu::target("avx2")]] uint32_t highest_avx2(const uint32_t* numbers, size_t count) {
-  return highest_portable(numbers, count);
+USQL_AVX2 uint32_t highest_avx2(const uint32_t* numbers, size_t count) { return highest_portable(numbers, count); }
+
+size_t keep_portable(std::span<const uint16_t> rows, const uint8_t* verdicts, uint16_t* out) {
+  size_t kept = 0;
+  for (const uint16_t row : rows) {
+    out[kept] = row;
+    kept += *verdicts++;
+  }
+  return kept;
 }
 
-constexpr std::array kKernels{Kernels{unpack_avx2, highest_avx2}, Kernels{unpack_portable, highest_portable}};
+USQL_AVX2 size_t keep_avx2(std::span<const uint16_t> rows, const uint8_t* verdicts, uint16_t* out) {
+  // For each choice among eight rows, the bytes that they come from.
+  static constexpr auto kShuffles = [] {
+    std::array<std::array<uint16_t, kGroup>, 256> shuffles{};
+    for (size_t choice = 0; choice < shuffles.size(); ++choice) {
+      for (size_t rest = choice, place = 0; rest != 0; rest &= rest - 1)
+        shuffles[choice][place++] = static_cast<uint16_t>(0x0100 + 0x0202 * std::countr_zero(rest));
+    }
+    return shuffles;
+  }();
+  size_t kept = 0;
+  for (; rows.size() >= kGroup; rows = rows.subspan(kGroup), verdicts += kGroup) {
+    const uint64_t choice = load<uint64_t>(verdicts) * 0x0102040810204080 >> 56;
+    store(out + kept, _mm_shuffle_epi8(load<__m128i>(rows.data()), load<__m128i>(&kShuffles[choice])));
+    kept += static_cast<size_t>(std::popcount(choice));
+  }
+  return kept + keep_portable(rows, verdicts, out + kept);
+}
+
+constexpr std::array kKernels{Kernels{unpack_avx2, highest_avx2, keep_avx2},
+                              Kernels{unpack_portable, highest_portable, keep_portable}};
 
 }  // namespace
 
-std::span<const Kernels> usable_kernels() {
-  static const size_t kUnusable = missing_cpu_features("avx2").empty() ? 0 : 1;
-  return std::span(kKernels).subspan(kUnusable);
-}
+std::span<const Kernels> usable_kernels() { return std::span(kKernels).subspan(has_avx2() ? 0 : 1); }
 
 }  // namespace usql::rt::parquet

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "runtime/abi/records.h"
+#include "runtime/formats/parquet/kernels.h"
 
 namespace usql::rt::parquet {
 namespace {
@@ -18,6 +19,17 @@ constexpr size_t kMostValuesPerRow = 24;
 constexpr double kFading = 0.75;
 constexpr double kFairTrial = 2 * kBatchRows;
 constexpr double kUselessShare = 0.85;
+
+void look_up(const uint8_t* by_index, const uint32_t* indexes, std::span<const uint16_t> rows, size_t row_count,
+             uint8_t* verdicts) {
+  if (rows.size() == row_count) {
+#pragma unroll 8
+    for (size_t row = 0; row < row_count; ++row) verdicts[row] = by_index[indexes[row]];
+    return;
+  }
+#pragma unroll 4
+  for (const uint16_t row : rows) *verdicts++ = by_index[indexes[row]];
+}
 
 }  // namespace
 
@@ -40,53 +52,45 @@ void Sieve::start_group() {
 void Sieve::judge_dictionary(Worker& worker, Test& test, std::span<char> dictionary) {
   const size_t field = test.test->fields[0];
   const size_t size = fields_[field].type->size;
-  test.verdicts.assign(dictionary.size() / size, 0);
+  const size_t count = dictionary.size() / size;
+  test.verdicts.resize(count + kBatchRows);
   std::vector<char*> columns(field + 1);
-  for (size_t first = 0; first < test.verdicts.size(); first += kBatchRows) {
-    std::array rows = kAllRows;
+  for (size_t first = 0; first < count; first += kBatchRows) {
     columns[field] = dictionary.data() + first * size;
-    Selection passing{columns.data(), rows.data(), std::min<uint64_t>(kBatchRows, test.verdicts.size() - first)};
-    test.test->narrow(&worker, &passing);
-    for (const uint16_t row : std::span(rows).first(passing.count)) test.verdicts[first + row] = 1;
+    const Selection values{columns.data(), kAllRows.data(), std::min<uint64_t>(kBatchRows, count - first)};
+    test.test->judge(&worker, &values, &test.verdicts[first]);
   }
 }
 
 std::span<const uint16_t> Sieve::apply(Worker& worker, GroupReader& reader, size_t count) {
-  if (tests_.empty()) return std::span(kAllRows).first(count);
-  rows_ = kAllRows;
-  Selection selection{reader.columns(), rows_.data(), count};
+  std::span<const uint16_t> rows = std::span(kAllRows).first(count);
   for (Test& each : tests_) {
     const RowTest& test = *each.test;
-    if (selection.count == 0) break;
+    if (rows.empty()) break;
     const bool is_useless = each.seen >= kFairTrial && each.passed > each.seen * kUselessShare;
     if (test.filter != nullptr && (test.filter->bits == nullptr || is_useless)) continue;
-    const std::span rows(rows_.data(), selection.count);
     const LeafReader* indexed = test.field_count == 1 ? reader.indexed(test.fields[0]) : nullptr;
     if (indexed != nullptr && each.verdicts.empty() &&
         indexed->dictionary().size() <= rows.size() * kMostValuesPerRow * fields_[test.fields[0]].type->size) {
       judge_dictionary(worker, each, indexed->dictionary());
     }
     each.cost = 1;
+    std::array<uint8_t, kBatchRows> verdicts;
     if (indexed != nullptr && !each.verdicts.empty()) {
-      size_t kept = 0;
-#pragma unroll 4
-      for (const auto [verdicts, indexes] = std::pair(each.verdicts.data(), indexed->held_indexes());
-           const uint16_t row : rows) {
-        rows[kept] = row;
-        kept += verdicts[indexes[row]];
-      }
-      selection.count = kept;
+      look_up(each.verdicts.data(), indexed->held_indexes(), rows, count, verdicts.data());
     } else {
       for (const uint64_t field : std::span(test.fields, test.field_count)) {
         reader.fetch(field, rows);
         each.cost += fields_[field].type->shape == TypeShape::kString ? 8 : 1;
       }
-      test.narrow(&worker, &selection);
+      const Selection selection{reader.columns(), rows.data(), rows.size()};
+      test.judge(&worker, &selection, verdicts.data());
     }
     each.seen += static_cast<double>(rows.size());
-    each.passed += static_cast<double>(selection.count);
+    rows = {rows_.data(), usable_kernels().front().keep(rows, verdicts.data(), rows_.data())};
+    each.passed += static_cast<double>(rows.size());
   }
-  return {rows_.data(), selection.count};
+  return rows;
 }
 
 }  // namespace usql::rt::parquet

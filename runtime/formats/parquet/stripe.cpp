@@ -1,15 +1,6 @@
 #include "runtime/formats/parquet/stripe.h"
 
 namespace usql::rt::parquet {
-namespace {
-
-std::string_view take_bytes(std::string_view& bytes, size_t size) {
-  const std::string_view first = bytes.substr(0, size);
-  bytes.remove_prefix(first.size());
-  return first;
-}
-
-}  // namespace
 
 Stripe Stripe::take(const Leaf& leaf, size_t rows) {
   if (rows >= row_count) return std::exchange(*this, {});

@@ -12,12 +12,11 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/formats/text/dialect.h"
 #include "runtime/job/machine.h"
 #include "stdlib/core/declare.h"
 
-#define USQL_AVX2_FEATURES "avx2,bmi,bmi2,popcnt,pclmul"
 #define USQL_AVX512_FEATURES USQL_AVX2_FEATURES ",avx512f,avx512bw,avx512vl,avx512vbmi2"
-#define USQL_AVX2 [[gnu::target(USQL_AVX2_FEATURES)]]
 #define USQL_AVX512 [[gnu::target(USQL_AVX512_FEATURES)]]
 
 namespace usql::rt {
@@ -46,6 +45,20 @@ struct Lanes {
     }
     return mask;
   }
+
+  // Whether the block has no quote, no escape character, and no byte that shows the CR before it to be alone.
+  template <bool kHasEscape>
+  USQL_INLINE static bool is_plain(const IndexRules& rules, const char* text) {
+    Bytes found{};
+#pragma unroll
+    for (const char* end = text + kBlock; text != end; text += kWidth) {
+      found |= (*at(text) == static_cast<uint8_t>(rules.quote)) |
+               ((*at(text - 1) == static_cast<uint8_t>(rules.before_row_end)) &
+                (*at(text) != static_cast<uint8_t>(rules.row_end)));
+      if constexpr (kHasEscape) found |= *at(text) == static_cast<uint8_t>(rules.escape);
+    }
+    return __builtin_bit_cast(Bits, __builtin_convertvector(found >= 0x80, Flags)) == 0;
+  }
 };
 
 struct Portable : Lanes<16> {
@@ -55,10 +68,10 @@ struct Portable : Lanes<16> {
     return bits;
   }
 
-  // `bits` is a subset of `among`; each moves to its rank there.
-  static uint64_t ranks(uint64_t bits, uint64_t among) {
+  // Bit i says whether to keep the ith of the bits of `among`.
+  static uint64_t choose(uint64_t bits, uint64_t among) {
     uint64_t result = 0;
-    for (; bits != 0; bits &= bits - 1) result |= uint64_t{1} << std::popcount(among & ((bits & -bits) - 1));
+    for (; among != 0; among &= among - 1, bits >>= 1) result |= among & -among & -(bits & 1);
     return result;
   }
 
@@ -73,29 +86,29 @@ struct ModernBits {
     return static_cast<uint64_t>(_mm_cvtsi128_si64(product));
   }
 
-  USQL_AVX2 static uint64_t ranks(uint64_t bits, uint64_t among) { return _pext_u64(bits, among); }
+  USQL_AVX2 static uint64_t choose(uint64_t bits, uint64_t among) { return _pdep_u64(bits, among); }
 };
 
 struct Avx2 : Lanes<32>, ModernBits {
-  // For each byte, the places of its bits, a byte each.
-  static constexpr auto kPlaces = [] {
-    std::array<uint64_t, 256> places{};
-    for (size_t bits = 1; bits < places.size(); ++bits)
-      places[bits] = places[bits & (bits - 1)] << 8 | static_cast<uint64_t>(std::countr_zero(bits));
-    return places;
-  }();
-
-  // No branch depends on how many there are.
-  USQL_AVX2 static void write_offsets(uint32_t* out, uint64_t bits, uint32_t base, uint32_t /*count*/) {
+  // Gathers each bit of sixteen places, and then turns those six rows of bits into a byte for each place.
+  USQL_AVX2 static void write_offsets(uint32_t* out, uint64_t bits, uint32_t base, uint32_t count) {
+    using Words = uint64_t __attribute__((vector_size(16)));
     const __m256i bases = _mm256_set1_epi32(static_cast<int>(base));
+    for (; count > 16; --count, bits &= bits - 1) [[unlikely]]
+      *out++ = base + static_cast<uint32_t>(std::countr_zero(bits));
+    const Words rows{_pext_u64(0xAAAAAAAAAAAAAAAA, bits) | _pext_u64(0xCCCCCCCCCCCCCCCC, bits) << 16 |
+                         _pext_u64(0xF0F0F0F0F0F0F0F0, bits) << 32 | _pext_u64(0xFF00FF00FF00FF00, bits) << 48,
+                     _pext_u64(0xFFFF0000FFFF0000, bits) | _pext_u64(0xFFFFFFFF00000000, bits) << 16};
+    Words places = _mm_shuffle_epi8(rows, _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15));
 #pragma unroll
-    for (int first = 0; first < 64; first += 8) {
-      const auto some = static_cast<uint8_t>(bits >> first);
-      const __m256i places = _mm256_cvtepu8_epi32(_mm_loadu_si64(&kPlaces[some]));
-      _mm256_storeu_si256(reinterpret_cast<__m256i*>(out),
-                          _mm256_add_epi32(_mm256_add_epi32(bases, _mm256_set1_epi32(first)), places));
-      out += std::popcount(some);
+    for (const auto [distance, moved] :
+         {std::pair{7, 0x00AA00AA00AA00AAUL}, {14, 0x0000CCCC0000CCCC}, {28, 0xF0F0F0F0}}) {
+      const Words changed = (places ^ places >> distance) & moved;
+      places ^= changed ^ changed << distance;
     }
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out), _mm256_add_epi32(bases, _mm256_cvtepu8_epi32(places)));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + 8),
+                        _mm256_add_epi32(bases, _mm256_cvtepu8_epi32(_mm_srli_si128(places, 8))));
   }
 };
 
@@ -122,50 +135,41 @@ struct Marks {
   uint64_t faults;
 };
 
-template <class Cpu>
-struct PlainMarker {
-  USQL_INLINE Marks mark(const IndexRules& rules, const char* block) {
-    const uint64_t row_ends = Cpu::equal(block, rules.row_end);
-    return {Cpu::equal(block, rules.delimiter) | row_ends, row_ends,
-            Cpu::equal(block, rules.quote) | Cpu::equal(block, rules.before_row_end)};
-  }
-};
-
 // Takes every other quote to open a field, and then checks that this reading holds up: an opening quote follows a
 // separator, a closing one comes before a separator, and a doubled one is a closing and an opening one together.
-template <class Cpu>
-struct QuotedMarker {
+template <class Cpu, bool kHasEscape>
+struct Marker {
   // What the last byte of the previous block was.
   uint64_t was_inside = 0;
-  uint64_t was_field_start = 1;
   uint64_t was_closing = 0;
-  uint64_t was_return = 0;
-
-  USQL_INLINE static uint64_t after(uint64_t bits, uint64_t& carry) {
-    return bits << 1 | std::exchange(carry, bits >> 63);
-  }
+  uint64_t earlier_edges = uint64_t{1} << 63;
 
   USQL_INLINE Marks mark(const IndexRules& rules, const char* block) {
+    const uint64_t feeds = Cpu::equal(block, rules.row_end);
+    const uint64_t separators = Cpu::equal(block, rules.delimiter) | feeds;
+    const uint64_t was_edge = std::exchange(earlier_edges, separators) >> 63;
+    if ((was_inside | was_closing) == 0 && Cpu::template is_plain<kHasEscape>(rules, block))
+      return {separators, feeds, 0};
+
     const uint64_t quotes = Cpu::equal(block, rules.quote);
     const uint64_t inside = Cpu::running_parity(quotes) ^ was_inside;
     was_inside = -(inside >> 63);
-    const uint64_t feeds = Cpu::equal(block, rules.row_end);
     const uint64_t returns = Cpu::equal(block, rules.before_row_end);
-    const uint64_t separators = (Cpu::equal(block, rules.delimiter) | feeds) & ~inside;
     const uint64_t closing = quotes & ~inside;
+    earlier_edges |= quotes;
 
-    uint64_t faults = Cpu::equal(block, rules.escape);
-    faults |= quotes & inside & ~after(separators | closing, was_field_start);
-    faults |= after(closing, was_closing) & ~(separators | returns | quotes);
-    faults |= after(returns & ~inside, was_return) & ~feeds;
-    faults |= (feeds | returns) & inside & (uint64_t{rules.allows_breaks_in_quotes} - 1);
-    return {separators, feeds & ~inside, faults};
+    uint64_t faults = kHasEscape ? Cpu::equal(block, rules.escape) : 0;
+    faults |= quotes & inside & ~(earlier_edges << 1 | was_edge);
+    faults |= (closing << 1 | std::exchange(was_closing, closing >> 63)) & ~(earlier_edges | returns);
+    faults |= (returns << 1 | uint64_t{block[-1] == rules.before_row_end}) & ~feeds;
+    faults |= feeds & inside & (uint64_t{rules.allows_breaks_in_quotes} - 1);
+    return {separators & ~inside, feeds & ~inside, faults};
   }
 };
 
 // Field counts are checked without a loop over rows: among a block's separators, the row ends must be exactly
 // every Nth, starting from the one that the current row still lacks.
-template <class Cpu, class Marker>
+template <class Cpu, bool kHasEscape>
 USQL_INLINE inline size_t index_rows(const IndexRules rules, const char* text, uint32_t begin, uint32_t end,
                                      uint32_t* const separators) {
   const uint64_t fields = rules.field_count;
@@ -173,17 +177,15 @@ USQL_INLINE inline size_t index_rows(const IndexRules rules, const char* text, u
   for (uint64_t period = fields; period < 64; period *= 2) every_nth |= every_nth << period;
   uint64_t delimiters_due = fields - 1;
   uint32_t* out = separators;
-  Marker marker;
+  Marker<Cpu, kHasEscape> marker;
   for (size_t at = begin;; at += kBlock) {
     const Marks marks = marker.mark(rules, text + at);
     const auto count = static_cast<uint32_t>(std::popcount(marks.separators));
-    Cpu::write_offsets(out, marks.separators, static_cast<uint32_t>(at), count);
-    const uint64_t expected = (every_nth << delimiters_due % 64) & -uint64_t{delimiters_due < count};
-    const uint64_t misplaced =
-        Cpu::ranks(marks.row_ends, marks.separators) ^ (expected & ~uint64_t{0} >> (-count & 63));
-    if ((misplaced | marks.faults) != 0 || at + kBlock >= end) [[unlikely]] {
-      const uint64_t sound = low_bits(std::min<uint64_t>(std::countr_zero(marks.faults), end - at));
-      out += std::min(std::popcount(marks.separators & sound), std::countr_zero(misplaced));
+    if (count != 0) Cpu::write_offsets(out, marks.separators, static_cast<uint32_t>(at), count);
+    const uint64_t expected = delimiters_due < 64 ? every_nth << delimiters_due : 0;
+    const uint64_t faults = marks.faults | (Cpu::choose(expected, marks.separators) ^ marks.row_ends);
+    if (faults != 0 || at + kBlock >= end) [[unlikely]] {
+      out += std::popcount(marks.separators & low_bits(std::min<uint64_t>(std::countr_zero(faults), end - at)));
       return static_cast<size_t>(out - separators) / fields;
     }
     out += count;
@@ -237,21 +239,25 @@ USQL_INLINE inline bool is_utf8(const char* text, size_t size) {
   return is_valid_stretch<Cpu, true>(rest + kLookBack, size + 1);
 }
 
-template <template <class> class Marker>
-size_t index_portable(const IndexRules& rules, const char* text, uint32_t begin, uint32_t end, uint32_t* separators) {
-  return index_rows<Portable, Marker<Portable>>(rules, text, begin, end, separators);
+template <class Cpu>
+USQL_INLINE inline size_t index_rows(const IndexRules& rules, const char* text, uint32_t begin, uint32_t end,
+                                     uint32_t* separators) {
+  return rules.escape == kNoByte ? index_rows<Cpu, false>(rules, text, begin, end, separators)
+                                 : index_rows<Cpu, true>(rules, text, begin, end, separators);
 }
 
-template <template <class> class Marker>
+size_t index_portable(const IndexRules& rules, const char* text, uint32_t begin, uint32_t end, uint32_t* separators) {
+  return index_rows<Portable>(rules, text, begin, end, separators);
+}
+
 USQL_AVX2 size_t index_avx2(const IndexRules& rules, const char* text, uint32_t begin, uint32_t end,
                             uint32_t* separators) {
-  return index_rows<Avx2, Marker<Avx2>>(rules, text, begin, end, separators);
+  return index_rows<Avx2>(rules, text, begin, end, separators);
 }
 
-template <template <class> class Marker>
 USQL_AVX512 [[clang::min_vector_width(512)]] size_t index_avx512(const IndexRules& rules, const char* text,
                                                                  uint32_t begin, uint32_t end, uint32_t* separators) {
-  return index_rows<Avx512, Marker<Avx512>>(rules, text, begin, end, separators);
+  return index_rows<Avx512>(rules, text, begin, end, separators);
 }
 
 bool is_utf8_portable(const char* text, size_t size) { return is_utf8<Portable>(text, size); }
@@ -265,12 +271,12 @@ USQL_AVX512 [[clang::min_vector_width(512)]] bool is_utf8_avx512(const char* tex
 std::vector<TextKernels> usable_text_kernels() {
   std::vector<TextKernels> kernels;
   if (missing_cpu_features(USQL_AVX512_FEATURES).empty()) {
-    kernels.push_back({"AVX-512", index_avx512<PlainMarker>, index_avx512<QuotedMarker>, is_utf8_avx512});
+    kernels.push_back({"AVX-512", index_avx512, is_utf8_avx512});
   }
-  if (missing_cpu_features(USQL_AVX2_FEATURES).empty()) {
-    kernels.push_back({"AVX2", index_avx2<PlainMarker>, index_avx2<QuotedMarker>, is_utf8_avx2});
+  if (has_avx2()) {
+    kernels.push_back({"AVX2", index_avx2, is_utf8_avx2});
   }
-  kernels.push_back({"portable", index_portable<PlainMarker>, index_portable<QuotedMarker>, is_utf8_portable});
+  kernels.push_back({"portable", index_portable, is_utf8_portable});
   return kernels;
 }
 

@@ -25,15 +25,13 @@ struct IndexRules {
 inline constexpr size_t kIndexOverrun = 80;
 
 // Writes the offset of each separator in text[begin, end), where a row starts at `begin`. Returns how many leading
-// rows are whole and regular. It reads up to 64 bytes past `end`.
+// rows are whole and regular. It reads the byte before `begin`, and up to 64 past `end`.
 using Indexer = size_t (*)(const IndexRules& rules, const char* text, uint32_t begin, uint32_t end,
                            uint32_t* separators);
 
 struct TextKernels {
   const char* name;
-  // Quicker, but it also stops at a row with a quote or a CR, and is not for dialects with an escape character.
-  Indexer index_plain;
-  Indexer index_quoted;
+  Indexer index;
   // Reads 3 bytes before `text`, and may be wrong only if those end in part of a character: it then says no.
   bool (*is_utf8)(const char* text, size_t size);
 };

@@ -32,7 +32,6 @@ RowIndex::RowIndex(const Dialect& dialect, const TextKernels& kernels)
 bool RowIndex::build(TextWindow& window, size_t begin, size_t end, bool is_guess) {
   window_ = &window;
   begin_ = next_ = begin;
-  needs_quoted_ = !dialect_.escape.empty();
   separator_count_ = 0;
   runs_.clear();
   faults_.clear();
@@ -69,14 +68,9 @@ bool RowIndex::build(TextWindow& window, size_t begin, size_t end, bool is_guess
 }
 
 void RowIndex::index_regular(size_t end) {
-  const auto index_with = [&](Indexer indexer) {
-    uint32_t* out = open_run(next_ - 1, true, end - next_ + kIndexOverrun);
-    const size_t count = indexer(rules_, text(), static_cast<uint32_t>(next_), static_cast<uint32_t>(end), out);
-    add_rows(count, count == 0 ? next_ : out[count * rules_.field_count - 1] + 1);
-    return count != 0;
-  };
-  if (!needs_quoted_) index_with(kernels_.index_plain);
-  if (next_ < end && index_with(kernels_.index_quoted)) needs_quoted_ = true;
+  uint32_t* out = open_run(next_ - 1, true, end - next_ + kIndexOverrun);
+  const size_t count = kernels_.index(rules_, text(), static_cast<uint32_t>(next_), static_cast<uint32_t>(end), out);
+  add_rows(count, count == 0 ? next_ : out[count * rules_.field_count - 1] + 1);
 }
 
 void RowIndex::add_parsed(const ParsedRow& row) {

@@ -57,7 +57,6 @@ class RowIndex {
   const TextWindow* window_ = nullptr;
   size_t begin_ = 0;
   size_t next_ = 0;
-  bool needs_quoted_ = false;
   Buffer<uint32_t> separators_;
   size_t separator_count_ = 0;
   std::vector<Run> runs_;

@@ -119,9 +119,7 @@ class XmlExtractor final : public Extractor {
 
 template <class Element>
 SqlArray<Element> build_array(Arena& arena, const auto& items, const auto& convert) {
-  SqlArray<Element> array{
-      {reinterpret_cast<Element*>(arena.allocate(static_cast<size_t>(items.end() - items.begin()) * sizeof(Element))),
-       0}};
+  SqlArray<Element> array{{arena.allocate<Element>(static_cast<size_t>(items.end() - items.begin())), 0}};
   for (const auto& item : items) array.data[array.size++] = convert(item);
   return array;
 }
