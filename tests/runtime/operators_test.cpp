@@ -296,7 +296,7 @@ TEST_CASE("an aggregate gives each group once") {
     const bool is_global = seed % 5 == 0;
     Sums::layout = {.has_group = !is_global, .hash_mask = count <= 3000 && seed % 4 == 0 ? 0xF : UINT32_MAX};
     const AggregateOptions options{sizeof(Sums::Entry), seed % 3 != 0, is_global, Sums::save,
-                                   Sums::merge,         Sums::update,  0,         0b10};
+                                   Sums::merge,         Sums::update,  0};
     std::map<uint32_t, uint32_t> sums;
     if (is_global) sums[0] = 0;
     for (const Item& item : items) sums[is_global ? 0 : item.group] += 2 * item.value;
