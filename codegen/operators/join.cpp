@@ -2,10 +2,12 @@
 //
 // Both sides of a join write the same kind of record, so the runtime can build on either and spill both.
 #include <algorithm>
+#include <bit>
 
 #include "codegen/operators/column_loop.h"
 #include "codegen/operators/keyed_records.h"
 #include "codegen/operators/stage.h"
+#include "runtime/inline/order.h"
 
 namespace usql::codegen {
 namespace {
@@ -75,6 +77,9 @@ class JoinStage : public Stage {
     b.store(options, USQL_FIELD(rt::JoinOptions, key_count), join_.left_keys.size());
     b.store(options, USQL_FIELD(rt::JoinOptions, filtered_key_count), join_.filtered_keys.size());
     b.store(options, USQL_FIELD(rt::JoinOptions, filtered_keys), filtered_keys());
+    if (join_.left_keys.size() == 1 && rt::is_word_sized(scalar_type(join_.left_keys[0]->type))) {
+      b.store(options + offsetof(rt::JoinOptions, only_word), b.i64(std::bit_cast<int64_t>(word_of(0))));
+    }
     const ir::Variable left = b.variable(b.null());
     const ir::Variable right = b.variable(b.null());
     b.call(USQL_HELPER(usql_join), job, options, pipeline, left.address, right.address);
@@ -95,11 +100,14 @@ class JoinStage : public Stage {
     for (size_t i = 0; i < columns.size(); ++i) row.house(columns[i], homes[i]);
   }
 
+  rt::KeyWord word_of(size_t key) const {
+    return {layouts_[0].offset_of_value(key), rt::word_bits(scalar_type(join_.left_keys[key]->type))};
+  }
+
   ir::Symbol filtered_keys() const {
     ir::Data table;
     for (const auto& [id, side, key, is_relied_on] : join_.filtered_keys) {
-      const rt::FilteredKey entry{nullptr, side, scalar_type(join_.left_keys[key]->type),
-                                  layouts_[0].offset_of_value(key), is_relied_on};
+      const rt::FilteredKey entry{nullptr, side, word_of(key), is_relied_on};
       table.pointers[table.append(entry)] = unit().key_filter(id);
     }
     return unit().module.constant(table);

@@ -145,46 +145,6 @@ ExprPtr ExpressionChecker::check_node(const ast::Checked& node, Span) {
   return result;
 }
 
-ExprPtr ExpressionChecker::to_text(const ExprPtr& value, const ExprPtr& format) {
-  TypeRef string = Type::of(Type::kString);
-  if (value->type == string || value->type->kind == Type::kNull || failed(value)) {
-    return conversions_.implicit(value, string);
-  }
-  const auto print = [&](const ExprPtr& present) {
-    if (!format) return call_method(present, "ToString", {}, value->span);
-    Operands operands = operands_of({present, format});
-    if (ExprPtr text = try_overloads(candidates(present->type, "ToString", true), operands, value->span)) return text;
-    const ExprPtr hole = make_string("{0:" + *format->constant.text + "}", format->span);
-    return call_static("System.String", "Format", {hole, present}, value->span);
-  };
-  if (!value->type->accepts_null()) return print(value);
-  return conversions_.with_value(value, [&](const ExprPtr& held) {
-    const ExprPtr text = print(make_core(held));
-    return failed(text) ? text
-                        : make_conditional(make_test(Op::kIsNull, {held}), make_default(string, value->span), text);
-  });
-}
-
-ExprPtr ExpressionChecker::check_node(const ast::InterpolatedString& node, Span span) {
-  TypeRef string = Type::of(Type::kString);
-  ExprList parts;
-  for (const ast::InterpolatedString::Part& part : node.parts) {
-    if (!part.text.empty()) parts.push_back(make_string(part.text, span));
-    if (!part.value) continue;
-    ExprPtr text = to_text(value(*part.value), part.format ? make_string(*part.format, span) : nullptr);
-    if (part.alignment) {
-      const ExprPtr width = context_.evaluate_constant(value_as(*part.alignment, Type::of(Type::kInt)), "an alignment");
-      if (!width || failed(text)) return make_error(span);
-      const int64_t columns = *integer_value(*width);
-      text = call_method(make(Op::kConcat, string, span, {text}), columns < 0 ? "PadRight" : "PadLeft",
-                         {make_integer(width->type, std::abs(columns), span)}, span);
-    }
-    if (failed(text)) return text;
-    parts.push_back(text);
-  }
-  return make(Op::kConcat, string, span, std::move(parts));
-}
-
 ExprPtr ExpressionChecker::check_node(const ast::Lambda&, Span span) { return context_.fail(span, kUntypedLambda); }
 
 ExprPtr ExpressionChecker::check_node(const ast::Aggregate& node, Span span) {

@@ -45,7 +45,8 @@ class ExpressionChecker {
 
   // expressions.cpp. A whole expression, converted to `type` if one is given.
   ExprPtr check(const ast::Expression& expression, TypeRef type = nullptr);
-  // `format` may be null.
+
+  // texts.cpp. `format` may be null.
   ExprPtr to_text(const ExprPtr& value, const ExprPtr& format = nullptr);
 
   // names.cpp
@@ -91,7 +92,6 @@ class ExpressionChecker {
   ExprPtr check_node(const ast::Conditional& node, Span span);
   ExprPtr check_node(const ast::TypeOperation& node, Span span);
   ExprPtr check_node(const ast::Checked& node, Span span);
-  ExprPtr check_node(const ast::InterpolatedString& node, Span span);
   ExprPtr check_node(const ast::Lambda& node, Span span);
   ExprPtr check_node(const ast::Aggregate& node, Span span);
   ExprPtr type_test(const ExprPtr& operand, TypeRef type, bool is_as, Span span);
@@ -132,6 +132,12 @@ class ExpressionChecker {
   ExprPtr index(const ExprPtr& object, Operands operands, Span span);
   ExprPtr report_unknown_function(const Meaning& name, const Operands& operands);
   void check_constant_pattern(const ExprPtr& call);
+
+  // texts.cpp
+  ExprPtr check_node(const ast::InterpolatedString& node, Span span);
+  ExprPtr aligned(const ExprPtr& text, int64_t width, Span span);
+  // Null unless it is a String.Format whose literal format names each scalar argument once, in order.
+  ExprPtr try_concatenation(const ExprPtr& call);
 
   // overloads.cpp
   ExprPtr try_overloads(const Candidates& candidates, Operands& operands, Span span);

@@ -193,6 +193,7 @@ ExprPtr ExpressionChecker::build_call(Match& match, Operands& operands, Span spa
     }
   }
   const ExprPtr call = make_call(std::move(match.signature), std::move(values), span);
+  if (ExprPtr concatenation = try_concatenation(call)) return concatenation;
   check_constant_pattern(call);
   return call;
 }

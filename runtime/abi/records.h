@@ -71,11 +71,16 @@ struct KeyFilter {
   uint64_t shift;
 };
 
+// Where a value of at most 8 bytes lies in a record's key.
+struct KeyWord {
+  uint32_t offset;
+  uint32_t bits;
+};
+
 struct FilteredKey {
   KeyFilter* filter;
   uint64_t side;  // Whose rows are asked about: 0 for the left.
-  ScalarType type;
-  uint32_t offset;  // Of the value in a record's key.
+  KeyWord word;
   // 1 if every later test of it must see what an earlier one saw, also in a later stage of a cluster.
   uint64_t is_relied_on = 0;
 };
@@ -89,6 +94,7 @@ struct JoinOptions {
   uint64_t key_count;
   uint64_t filtered_key_count;
   const FilteredKey* filtered_keys;
+  KeyWord only_word;  // Where the key is one such value, with or without a flag for null; else it has no bits.
 };
 
 // Some rows of a group that is too large for one task.

@@ -30,4 +30,11 @@ inline bool has_avx2() {
   return kHasIt;
 }
 
+// `body`, and all that should profit, must always be inlined.
+template <class Body>
+auto with_best_instructions(Body body) {
+  const auto with_avx2 = [&]() USQL_AVX2 { return body(); };
+  return has_avx2() ? with_avx2() : body();
+}
+
 }  // namespace usql::rt

@@ -7,9 +7,9 @@
 //
 // With an empty key there is one bucket, and the same code is a nested loop.
 #include <array>
+#include <deque>
 
 #include "runtime/operators/join_table.h"
-#include "runtime/operators/key_filter.h"
 #include "runtime/operators/partitions.h"
 #include "runtime/operators/record_sink.h"
 
@@ -29,6 +29,10 @@ class JoinSide final : public RecordSink {
   JoinSide(Job& job, Join& join, Side side, uint64_t offset)
       : RecordSink(job, offset + offsetof(JoinInput, buffer)), offset(offset), store(job), join_(join), side_(side) {}
 
+  void begin_phase() override {
+    was_fed = true;
+    RecordSink::begin_phase();
+  }
   Pipeline* streams_into() const override;
   Pipeline* close() override;
   Crossing crossing() const override;
@@ -38,6 +42,7 @@ class JoinSide final : public RecordSink {
 
   const uint64_t offset;
   RecordStore store;
+  bool was_fed = false;
 
  private:
   void take(Worker& worker, std::span<char> records) override;
@@ -84,12 +89,16 @@ class Join final : public Stage {
     return keys;
   }
 
-  // Returns whether one of them tests the whole key.
-  bool publish_filters(Side build, const PartedRows& rows, bool may_be_relied_on) {
+  // Whether the side may become a table with ranks, which has no use for partitions.
+  bool may_be_ranked(Side which) const { return rules_.only_word.bits != 0 && !side(other(which)).was_fed; }
+
+  // Returns whether one of them tests the whole key. `whole` is the set of that, if it has been made.
+  bool publish_filters(Side build, KeySet::Rows rows, bool may_be_relied_on, KeySet* whole = nullptr) {
     bool is_filtered = false;
     for (const FilteredKey* key : filters_filled_by(build)) {
       if (key->is_relied_on != 0 && !may_be_relied_on) continue;
-      if (key->filter->bits == nullptr) fill_key_filter(job_, *key, rows, key_filters_.emplace_back());
+      if (key->filter->bits == nullptr)
+        *key->filter = (whole != nullptr ? *whole : key_sets_.emplace_back(job_, key->word, rows)).filter(rows);
       is_filtered = rules_.key_count == 1 && key->filter->bits != nullptr;
     }
     return is_filtered;
@@ -105,7 +114,7 @@ class Join final : public Stage {
       job_.memory().charge(-static_cast<int64_t>(charged_));
       job_.memory().unpin(pinned_);
       filter_ = {};
-      key_filters_.clear();
+      key_sets_.clear();
     } else {
       join_stored();
     }
@@ -117,13 +126,13 @@ class Join final : public Stage {
   using Pair = std::array<Partitions*, 2>;
 
   void try_streaming(Side build) {
-    Partitions& parts = side(build).store.finish();
-    std::vector<uint64_t> counts;
+    RecordStore& store = side(build).store;
+    Partitions& parts = store.finish();
     uint64_t count = 0;
     uint64_t bytes = 0;
     uint64_t resident = 0;
     for (size_t part = 0; part < parts.size(); ++part) {
-      count += counts.emplace_back(parts[part].count());
+      count += parts[part].count();
       bytes += parts[part].bytes();
       resident += parts[part].resident_bytes();
     }
@@ -133,15 +142,22 @@ class Join final : public Stage {
     charged_ = pinned_ - std::min(bytes, resident);
     job_.memory().charge(static_cast<int64_t>(charged_));
 
-    table_.plan(counts, 0, rules_.keeps_any(build));
-    job_.run_tasks(parts.size(), [&](Worker&, uint64_t part) { table_.build_part(part, parts.take(part)); });
     streamed_build_ = build;
-    if (side(build).is_partial()) return;
-    const auto for_each_block = [this](size_t part, const auto& visit) {
-      std::ranges::for_each(table_.parts()[part].blocks(), visit);
-    };
-    const bool is_filtered = publish_filters(build, {count, parts.size(), for_each_block}, job_.role() == nullptr);
-    may_filter_ = !is_filtered && !rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits;
+    std::vector<RecordList> rows = parts.size() == 1 ? parts.take(0).cut_into_tasks(job_) : parts.take_all();
+    KeySet* const whole = rules_.only_word.bits != 0 ? &key_sets_.emplace_back(job_, rules_.only_word, rows) : nullptr;
+    const std::optional<KeyRanks> ranks = whole != nullptr ? whole->ranks(rows) : std::nullopt;
+    if (!side(build).is_partial()) {
+      const bool is_filtered = publish_filters(build, rows, job_.role() == nullptr, whole);
+      may_filter_ =
+          !is_filtered && !rules_.keeps_unmatched[other(build)] && count * kFilterBitsPerRow <= kMostFilterBits;
+    }
+    if (!ranks && parts.size() == 1) {
+      for (RecordList& list : rows) parts.put(0, std::move(list));
+      store.spread_if_large();
+      rows = store.finish().take_all();
+    }
+    table_.plan(rows, 0, rules_.keeps_any(build), ranks);
+    job_.run_tasks(rows.size(), [&](Worker&, uint64_t part) { table_.build_part(part, std::move(rows[part])); });
   }
 
   // A large filter misses the cache, so it is made only once it would drop rows.
@@ -169,6 +185,9 @@ class Join final : public Stage {
   }
 
   void join_stored() {
+    for (const Side each : {kLeft, kRight}) {
+      if (!side(other(each)).store.is_spread()) side(each).store.spread_if_large();
+    }
     used_bits_ = side(kLeft).store.hash_bits().value_or(side(kRight).store.hash_bits().value_or(0));
     if (used_bits_ != 0) {
       for (JoinSide* each : sides_) each->store.spread(by_hash(used_bits_));
@@ -212,8 +231,7 @@ class Join final : public Stage {
   }
 
   void build_whole(JoinTable& table, RecordList rows, Side build) const {
-    const uint64_t count = rows.count();
-    table.plan({&count, 1}, used_bits_, rules_.keeps_any(build));
+    table.plan({&rows, 1}, used_bits_, rules_.keeps_any(build));
     table.build_part(0, std::move(rows));
   }
 
@@ -270,7 +288,7 @@ class Join final : public Stage {
   std::atomic<bool> is_filter_claimed_ = false;
   std::atomic<bool> is_filter_ready_ = false;
   Buffer<uint64_t> filter_;
-  std::vector<Buffer<uint8_t>> key_filters_;
+  std::deque<KeySet> key_sets_;
   uint64_t pinned_ = 0;
   uint64_t charged_ = 0;
 
@@ -285,20 +303,12 @@ Pipeline* JoinSide::close() { return join_.close(side_); }
 
 std::vector<const FilteredKey*> JoinSide::filled_filters() const { return join_.filters_filled_by(side_); }
 
-void JoinSide::publish_filters(RecordList rows) {
-  const uint64_t count = rows.count();
-  const std::vector<RecordList> parts = rows.cut_into_tasks(job_);
-  const auto for_each_block = [&parts](size_t part, const auto& visit) {
-    Buffer<> scratch;
-    for (const Extent& extent : parts[part].extents()) visit(extent.read(scratch));
-  };
-  join_.publish_filters(side_, {count, parts.size(), for_each_block}, true);
-}
+void JoinSide::publish_filters(RecordList rows) { join_.publish_filters(side_, rows.cut_into_tasks(job_), true); }
 
 void JoinSide::take(Worker& worker, std::span<char> records) {
   if (rows_out_ != nullptr) return rows_out_->add(worker, block_of(records));
   if (streams_into() != nullptr) return join_.stream(worker, block_of(records));
-  store.add_by_hash(worker, block_of(records));
+  store.add_by_hash(worker, block_of(records), join_.may_be_ranked(side_));
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <array>
 #include <numeric>
 
+#include "runtime/job/machine.h"
+
 namespace usql::rt {
 
 namespace {
@@ -32,7 +34,7 @@ USQL_INLINE inline uint32_t tagged(const uint64_t* entries, uint32_t count, uint
 
 }  // namespace
 
-JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches), key_count(options.key_count) {
+JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches), key_count(options.key_count), only_word(options.only_word) {
   using enum JoinKind;
   const JoinKind kind = options.kind;
   gives_pairs = kind == kInner || kind == kLeftOuter || kind == kRightOuter || kind == kFullOuter;
@@ -42,24 +44,30 @@ JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches), key
   keeps_unmatched[kRight] = kind == kRightOuter || kind == kFullOuter || kind == kRightAnti;
 }
 
-void JoinTable::plan(std::span<const uint64_t> counts, int used_bits, bool has_marks) {
+void JoinTable::plan(std::span<const RecordList> parts, int used_bits, bool has_marks, std::optional<KeyRanks> ranks) {
   part_starts_ = {0};
-  for (const uint64_t count : counts) part_starts_.push_back(part_starts_.back() + static_cast<uint32_t>(count));
-  parts_.resize(counts.size());
+  for (const RecordList& part : parts) part_starts_.push_back(static_cast<uint32_t>(size() + part.count()));
+  parts_.resize(parts.size());
+  ranks_ = ranks;
   used_bits_ = used_bits;
-  bucket_bits_ = static_cast<int>(std::bit_width(std::max(size(), counts.size())));
-  bucket_starts_.reserve((size_t{1} << bucket_bits_) + 1)[0] = 0;
+  bucket_bits_ = static_cast<int>(std::bit_width(std::max(size(), parts.size())));
+  if (!ranks) bucket_starts_.reserve((size_t{1} << bucket_bits_) + 1)[0] = 0;
   entries_.reserve(size());
   if (has_marks) marks_.zeroed(size());
 }
 
-// A counting sort. Each bucket's count becomes its start, and then moves to its end as its rows are placed.
 void JoinTable::build_part(size_t part, RecordList rows) {
   if (part == 0 && rows.count() != 0) typical_size_ = std::clamp<uint64_t>(rows.bytes() / rows.count(), 0, 256);
   parts_[part].load(std::move(rows));
   const auto for_each_row = [&](auto visit) {
     for (const Block block : parts_[part].blocks()) for_each_record<KeyedRecord>(block, visit);
   };
+  if (ranks_) {
+    return for_each_row([ranks = *ranks_, entries = entries_.data()](const KeyedRecord* row) {
+      entries[ranks.place_of(ranks.bit_of(row)).rank] = reinterpret_cast<uintptr_t>(row);
+    });
+  }
+  // A counting sort. Each bucket's count becomes its start, and then moves to its end as its rows are placed.
   uint32_t* const ends = bucket_starts_.data() + 1;
   const size_t bucket_count = (size_t{1} << bucket_bits_) / parts_.size();
   const std::span own(ends + part * bucket_count, bucket_count);
@@ -90,7 +98,11 @@ void JoinProbe::probe(Block block, ProbeHistory* history) {
     std::fill_n(matched_, rows.size(), false);
     if (history != nullptr && rules_.keeps_any(side))
       std::copy_n(history->matched.begin() + static_cast<ptrdiff_t>(history->position), rows.size(), matched_);
-    rules_.has_key() ? match_batch(rows) : match_all(rows);
+    if (table_.ranks_) {
+      with_best_instructions([&]() USQL_INLINE_LAMBDA { match_ranks(rows); });
+    } else {
+      rules_.has_key() ? match_batch(rows) : match_all(rows);
+    }
     probed_ += rows.size();
     hits_ += static_cast<uint64_t>(std::count(matched_, matched_ + rows.size(), true));
     if (!rules_.keeps_any(side)) return;
@@ -146,6 +158,27 @@ void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
           if (cursors[place].index == row) cursors[place].end = cursors[place].at;
         });
   }
+}
+
+USQL_INLINE inline void JoinProbe::match_ranks(std::span<const KeyedRecord* const> rows) {
+  const KeyRanks ranks = table_.ranks_.value();
+  const uint64_t* const entries = table_.entries_.data();
+  Candidate candidates[kBatchSize];
+  size_t found = 0;
+  for (size_t index = 0; index < rows.size(); ++index) {
+    const auto [rank, is_present] = ranks.place_of(ranks.bit_of(rows[index]));
+    __builtin_prefetch(entries + rank);
+    candidates[found] = {rank, static_cast<uint16_t>(index)};
+    found += is_present;
+  }
+  fetching_ahead<12>(
+      found, [&](size_t index) { table_.prefetch(JoinTable::record_of(entries[candidates[index].entry])); },
+      [&](size_t index) USQL_INLINE_LAMBDA {
+        const auto [entry, row, place] = candidates[index];
+        const KeyedRecord* built = JoinTable::record_of(entries[entry]);
+        // A null has the word of some value.
+        if (ranks.word.offset == 0 || in_same_group(built, rows[row])) test_pair(entry, built, rows[row], row);
+      });
 }
 
 // With no key, each entry meets every row that is still open.

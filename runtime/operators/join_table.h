@@ -3,11 +3,12 @@
 // The table is built once and never grows. Its entries are sorted by bucket, and a bucket is a range of them, so
 // duplicates of a key lie side by side and cost other keys nothing. Buckets follow the top bits of the hash, as
 // partitions do, so workers build the parts of one table without meeting.
+// Where the keys have ranks, there are no buckets: a key's rank is the place of its one entry.
 #pragma once
 
 #include <bit>
 
-#include "runtime/operators/record_list.h"
+#include "runtime/operators/key_set.h"
 
 namespace usql::rt {
 
@@ -26,6 +27,7 @@ struct JoinRules {
 
   decltype(JoinOptions::matches) matches;
   uint64_t key_count;
+  KeyWord only_word;
   bool gives_pairs;
   bool keeps_matched[2];
   bool keeps_unmatched[2];
@@ -37,15 +39,14 @@ class JoinTable {
   // What the index adds for each row, at most.
   static constexpr uint64_t kBytesPerRow = 20;
 
-  // Part i will get `counts[i]` rows. There is one part, or one for each partition by hash. In a table of one part,
-  // all rows may share the top `used_bits` of their hash.
-  void plan(std::span<const uint64_t> counts, int used_bits, bool has_marks);
+  // Without `ranks` there is one part, or one for each partition by hash. In a table of one part, all rows may share
+  // the top `used_bits` of their hash.
+  void plan(std::span<const RecordList> parts, int used_bits, bool has_marks, std::optional<KeyRanks> ranks = {});
   void build_part(size_t part, RecordList rows);
   void release(Worker& worker);
 
   // Sets the bit of each hash.
   void fill_filter(uint64_t* filter, uint64_t mask) const;
-  std::span<const LoadedRecords> parts() const { return parts_; }
   size_t size() const { return part_starts_.back(); }
 
  private:
@@ -69,6 +70,7 @@ class JoinTable {
   std::vector<LoadedRecords> parts_;
   std::vector<uint32_t> part_starts_;
   size_t typical_size_ = block::kSize;  // Of a record.
+  std::optional<KeyRanks> ranks_;
   int used_bits_ = 0;
   int bucket_bits_ = 0;
   Buffer<uint32_t> bucket_starts_;
@@ -112,6 +114,7 @@ class JoinProbe {
   };
 
   void match_batch(std::span<const KeyedRecord* const> rows);
+  void match_ranks(std::span<const KeyedRecord* const> rows);
   void match_all(std::span<const KeyedRecord* const> rows);
   bool test_pair(size_t entry, const KeyedRecord* built, const KeyedRecord* row, size_t index);
   void add(const KeyedRecord* built, const KeyedRecord* probed);

@@ -145,12 +145,16 @@ void RecordStore::add(Worker& worker, Block block) {
   lanes_[worker.index].staged_bytes += block.size();
 }
 
-void RecordStore::add_by_hash(Worker& worker, Block block) {
+void RecordStore::add_by_hash(Worker& worker, Block block, bool is_patient) {
   const Memory& memory = job_.memory();
-  if (!is_spread() && staged_bytes(worker) + block.size() > std::min(kLargestStaged, memory.sink_limit() / 2)) {
-    spread(by_hash(memory.partition_bits()));
-  }
+  const uint64_t limit = std::min(is_patient ? UINT64_MAX : kLargestStaged, memory.sink_limit() / 2);
+  if (!is_spread() && staged_bytes(worker) + block.size() > limit) spread(by_hash(memory.partition_bits()));
   add(worker, block);
+}
+
+void RecordStore::spread_if_large() {
+  if (std::ranges::max(lanes_, {}, &Lane::staged_bytes).staged_bytes > kLargestStaged)
+    spread(by_hash(job_.memory().partition_bits()));
 }
 
 RecordList RecordStore::take_staged(Worker& worker) {

@@ -48,6 +48,7 @@ class Partitions final : private Spillable {
   void seal();
   const RecordList& operator[](size_t partition) const { return sealed_[partition]; }
   RecordList take(size_t partition) { return std::move(sealed_[partition]); }
+  std::vector<RecordList> take_all() { return std::exchange(sealed_, std::vector<RecordList>(size())); }
   void put(size_t partition, RecordList list) { sealed_[partition].splice(std::move(list)); }
   uint64_t work_size() const;
 
@@ -110,8 +111,10 @@ class RecordStore {
   explicit RecordStore(Job& job) : job_(job), staged_(job, 1), lanes_(job.worker_count()) {}
 
   void add(Worker& worker, Block block);
-  // Also starts to spread by hash when that is due.
-  void add_by_hash(Worker& worker, Block block);
+  // Also starts to spread by hash when that is due: late, if the rows may well be wanted as one list.
+  void add_by_hash(Worker& worker, Block block, bool is_patient = false);
+  // Starts now, if it would have but for that patience. No task may be running.
+  void spread_if_large();
 
   bool is_spread() const { return is_spread_.load(std::memory_order_acquire); }
   uint64_t staged_bytes(const Worker& worker) const { return lanes_[worker.index].staged_bytes; }

@@ -223,15 +223,7 @@ Map make_map(Arena& arena, const TypeInfo& key_type, Array<MapEntry> entries) {
   return map;
 }
 
-const MapEntry* find_entry(const TypeInfo& key_type, Map map, const Slot& key) {
-  // Most keys differ in their sizes, which is quicker to see than their order.
-  constexpr size_t kMostScanned = 16;
-  if (key_type.shape == TypeShape::kString && map.size <= kMostScanned) {
-    for (const MapEntry& entry : map) {
-      if (equals(slot_cast<String>(entry.key), slot_cast<String>(key))) return &entry;
-    }
-    return nullptr;
-  }
+const MapEntry* search_entries(const TypeInfo& key_type, Map map, const Slot& key) {
   const MapEntry* found = std::partition_point(
       map.begin(), map.end(), [&](const MapEntry& entry) { return compare_keys(key_type, entry.key, key) < 0; });
   return found != map.end() && compare_keys(key_type, found->key, key) == 0 ? found : nullptr;

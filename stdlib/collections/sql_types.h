@@ -11,7 +11,17 @@ using Map = SqlMap<T0, T1>;
 // Sorts the entries by key, keeping the last of equal keys. Throws for a null key.
 Map make_map(Arena& arena, const TypeInfo& key_type, Array<MapEntry> entries);
 
-const MapEntry* find_entry(const TypeInfo& key_type, Map map, const Slot& key);
+const MapEntry* search_entries(const TypeInfo& key_type, Map map, const Slot& key);
+
+USQL_INLINE inline const MapEntry* find_entry(const TypeInfo& key_type, Map map, const Slot& key) {
+  // Most keys differ in their sizes, which is quicker to see than their order.
+  constexpr size_t kMostScanned = 16;
+  if (key_type.shape != TypeShape::kString || map.size > kMostScanned) return search_entries(key_type, map, key);
+  for (const MapEntry& entry : map) {
+    if (equals(slot_cast<String>(entry.key), slot_cast<String>(key))) return &entry;
+  }
+  return nullptr;
+}
 
 struct USQL_MEMBERS("Microsoft.Analytics.Types.Sql.SqlArray<T0>") SqlArrayMembers {
   static SqlArray<T0> New(Arena& arena, TypeOf<T0> type) noexcept { return {new_array(arena, type, 0)}; }
@@ -74,7 +84,7 @@ struct USQL_MEMBERS("Microsoft.Analytics.Types.Sql.SqlMap<T0,T1>") SqlMapMembers
   static bool ContainsKey(TypeOf<T0> type, Map self, T0 key) noexcept {
     return find_entry(*type.info, self, key) != nullptr;
   }
-  static T1 get_Item(TypeOf<T0> type, Map self, T0 key) noexcept {
+  USQL_INLINE static T1 get_Item(TypeOf<T0> type, Map self, T0 key) noexcept {
     const MapEntry* entry = find_entry(*type.info, self, key);
     return {entry == nullptr ? Slot{} : entry->value};
   }

@@ -156,7 +156,10 @@ struct DecimalSum {
     set_total(total() + value.low);
   }
 
-  void merge(const DecimalSum& other) { add_scaled(other.total(), other.scale); }
+  void merge(const DecimalSum& other) {
+    const auto narrow = static_cast<int64_t>(other.low);
+    other.total() == narrow ? add({narrow, other.scale}) : add_scaled(other.total(), other.scale);
+  }
 
   Decimal result() const {
     const auto narrow = static_cast<int64_t>(low);

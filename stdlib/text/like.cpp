@@ -33,7 +33,8 @@ class Part {
   }
 
   // Each takes the part, and whatever it skipped, off the text.
-  bool take_start(String& text) const {
+  USQL_INLINE bool take_start(String& text) const {
+    if (tests_.empty()) return true;
     size_t offset = 0;
     if (is_literal_) {
       if (!starts_with(text, literal())) return false;
@@ -63,7 +64,7 @@ class Part {
   }
 
   bool matches_end(String text) const {
-    if (is_literal_) return ends_with(text, literal());
+    if (is_literal_) return tests_.empty() || ends_with(text, literal());
     return std::all_of(tests_.rbegin(), tests_.rend(), [&text](const CharacterTest& test) {
       return text.size != 0 && test.accepts(previous_code(text.data, text.size));
     });

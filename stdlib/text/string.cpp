@@ -5,6 +5,7 @@
 
 #include "stdlib/core/memo_cache.h"
 #include "stdlib/text/char.h"
+#include "stdlib/text/composite_format.h"
 #include "stdlib/text/search.h"
 #include "stdlib/text/split.h"
 
@@ -14,63 +15,6 @@ namespace {
 bool contains(Array<char16_t> units, char32_t code) {
   return std::find(units.begin(), units.end(), code) != units.end();
 }
-
-// Holds a String outside any arena.
-struct PaddedText {
-  std::string bytes = std::string(kPadding, '\0');
-
-  void operator+=(char byte) { bytes.insert(bytes.size() - kPadding, 1, byte); }
-  String view() const { return {bytes.data(), bytes.size() - kPadding}; }
-};
-
-// A composite format as text, item, text, item and so on.
-class CompositeFormat {
- public:
-  struct Item {
-    PaddedText before;
-    int32_t index = -1;  // None for the text at the end.
-    int32_t width = 0;
-    PaddedText format;
-  };
-
-  CompositeFormat(std::string_view format, int) {
-    for (ascii::Cursor in{format};;) {
-      Item& item = items.emplace_back();
-      read_text(in, item.before);
-      if (in.at_end()) return;
-      if (!read_item(in, item)) throw_format(format, "a composite format: check its braces");
-    }
-  }
-
-  std::vector<Item> items;
-
- private:
-  // Up to a brace that is not doubled.
-  static void read_text(ascii::Cursor& in, PaddedText& text) {
-    while (!in.at_end()) {
-      if (ascii::is_one_of(in.peek(), "{}")) {
-        if (in.peek(1) != in.peek()) return;
-        in.next();
-      }
-      text += in.next();
-    }
-  }
-
-  static bool read_item(ascii::Cursor& in, Item& item) {
-    const auto skip_blanks = [&in] { in.take_while([](char c) { return c == ' '; }); };
-    if (!in.take('{') || !in.take_number(1, 6, item.index)) return false;
-    skip_blanks();
-    if (in.take(',')) {
-      skip_blanks();
-      const bool left = in.take('-');
-      if (!in.take_number(1, 6, item.width)) return false;
-      if (left) item.width = -item.width;
-      skip_blanks();
-    }
-    if (in.take(':')) read_text(in, item.format);
-    return in.take('}');
-  }
-};
 
 }  // namespace
 
@@ -106,22 +50,7 @@ String StringMembers::Remove(Arena& arena, String self, int32_t startIndex, int3
   return concatenate(arena, substring(arena, self, 0, startIndex), substring(arena, self, startIndex + count));
 }
 
-String StringMembers::Replace(Arena& arena, String self, char16_t oldChar, char16_t newChar) noexcept {
-  if ((oldChar | newChar) >= 0x80) return Replace(arena, self, code_text(arena, oldChar), code_text(arena, newChar));
-  char* out = arena.allocate(self.size);
-  for (size_t offset = 0; offset < self.size; offset += block::kSize) {
-    const block::Bytes bytes = *block::at(self.data + offset);
-    *reinterpret_cast<block::Bytes*>(out + offset) =
-        bytes ^ ((bytes == static_cast<signed char>(oldChar)) & static_cast<signed char>(oldChar ^ newChar));
-  }
-  return {out, self.size};
-}
-
-String StringMembers::Replace(Arena& arena, String self, String oldValue, String newValue) {
-  check_not_null("oldValue", oldValue);
-  if (oldValue.size == 0) throw_argument("the text to replace is empty");
-  if (oldValue.size == 1 && newValue.size == 1)
-    return Replace(arena, self, static_cast<char16_t>(oldValue.data[0]), static_cast<char16_t>(newValue.data[0]));
+String StringMembers::replace_all(Arena& arena, String self, String oldValue, String newValue) {
   String text = self;
   prepare_search(arena, text, oldValue, StringComparison::Ordinal);
   size_t at = find(text, oldValue);

@@ -62,8 +62,24 @@ struct USQL_MEMBERS("System.String") StringMembers {
   static String Insert(Arena& arena, String self, int32_t startIndex, String value);
   static String Remove(Arena& arena, String self, int32_t startIndex);
   static String Remove(Arena& arena, String self, int32_t startIndex, int32_t count);
-  static String Replace(Arena& arena, String self, char16_t oldChar, char16_t newChar) noexcept;
-  static String Replace(Arena& arena, String self, String oldValue, String newValue);
+  static String Replace(Arena& arena, String self, char16_t oldChar, char16_t newChar) noexcept {
+    if ((oldChar | newChar) >= 0x80)
+      return replace_all(arena, self, code_text(arena, oldChar), code_text(arena, newChar));
+    char* out = arena.allocate(self.size);
+    for (size_t offset = 0; offset < self.size; offset += block::kSize) {
+      const block::Bytes bytes = *block::at(self.data + offset);
+      *reinterpret_cast<block::Bytes*>(out + offset) =
+          bytes ^ ((bytes == static_cast<signed char>(oldChar)) & static_cast<signed char>(oldChar ^ newChar));
+    }
+    return {out, self.size};
+  }
+  USQL_INLINE static String Replace(Arena& arena, String self, String oldValue, String newValue) {
+    check_not_null("oldValue", oldValue);
+    if (oldValue.size == 0) throw_argument("the text to replace is empty");
+    if (oldValue.size == 1 && newValue.size == 1)
+      return Replace(arena, self, static_cast<char16_t>(oldValue.data[0]), static_cast<char16_t>(newValue.data[0]));
+    return replace_all(arena, self, oldValue, newValue);
+  }
 
   static String PadLeft(Arena& arena, String self, int32_t totalWidth) { return PadLeft(arena, self, totalWidth, ' '); }
   static String PadRight(Arena& arena, String self, int32_t totalWidth) {
@@ -107,6 +123,8 @@ struct USQL_MEMBERS("System.String") StringMembers {
   }
 
  private:
+  static String replace_all(Arena& arena, String self, String oldValue, String newValue);
+
   // No characters means white space.
   static bool is_trimmed(char32_t code, Array<char16_t> characters) {
     if (characters.size == 0) return is_white_space(code);

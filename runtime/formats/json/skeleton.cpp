@@ -149,8 +149,8 @@ USQL_INLINE inline size_t Skeletons::walk(std::string_view text, bool is_utf8, N
 }
 
 size_t Skeletons::match(std::string_view text, bool is_utf8, NodeList& nodes, Arena& arena) {
-  const auto with_avx2 = [&]() USQL_AVX2 { return walk(text, is_utf8, nodes, arena); };
-  return gaps_.empty() ? 0 : has_avx2() ? with_avx2() : walk(text, is_utf8, nodes, arena);
+  if (gaps_.empty()) return 0;
+  return with_best_instructions([&]() USQL_INLINE_LAMBDA { return walk(text, is_utf8, nodes, arena); });
 }
 
 void Skeletons::offer(std::string_view text, std::span<const Node> nodes, Arena& arena) {

@@ -16,8 +16,8 @@ using enum Meaning;
 constexpr int64_t kJulianDayOfEpoch = 2'440'588;
 
 template <class From, auto kConvert>
-void each(const Leaf& leaf, const char* values, size_t count, char* out) {
-  const auto at = [&](size_t i) { return kConvert(load<From>(values + i * sizeof(From)), leaf); };
+void each(const Leaf& leaf, const char* values, size_t count, char* __restrict out) {
+  const auto at = [&](size_t i) USQL_INLINE_LAMBDA { return kConvert(load<From>(values + i * sizeof(From)), leaf); };
   using To = decltype(at(0));
   if (leaf.type->shape == TypeShape::kNullable) {
     for (size_t i = 0; i < count; ++i) reinterpret_cast<Nullable<To>*>(out)[i] = {at(i), true};
@@ -74,9 +74,16 @@ DateTime from_int96(String bytes, const Leaf& leaf) {
   return from_epoch<1>(day.ticks() - kUnixEpochTicks + ticks, leaf);
 }
 
-String to_text(String bytes, const Leaf&) {
-  if (!is_ascii(bytes) && valid_utf8_prefix(bytes.view()) != bytes.size) [[unlikely]]
+[[gnu::noinline]] void check_text(String bytes) {
+  if (!is_ascii(bytes) && valid_utf8_prefix(bytes.view()) != bytes.size)
     fail("the value '", printable(bytes.view(), 80), "' is not UTF-8; declare the column as byte[]");
+}
+
+// Up to three blocks are seen with no branch on the size, which the processor would often guess wrong.
+USQL_INLINE inline String to_text(String bytes, const Leaf&) {
+  const size_t last = std::max(bytes.size, block::kSize) - block::kSize;
+  const block::AlignedBytes all = *block::at(bytes.data) | *block::at(bytes.data + last / 2) | *block::at(bytes.data + last);
+  if (bytes.size > 3 * block::kSize || (block::mask(all < 0) & block::first(bytes.size)) != 0) check_text(bytes);
   return bytes;
 }
 

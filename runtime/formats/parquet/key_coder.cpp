@@ -1,5 +1,7 @@
 #include "runtime/formats/parquet/key_coder.h"
 
+#include "runtime/job/machine.h"
+
 namespace usql::rt::parquet {
 namespace {
 
@@ -22,8 +24,9 @@ const KeyCodes* KeyCoder::code(GroupReader& reader, size_t count) {
     if (indexed == nullptr || (combinations *= indexed->dictionary_count()) > kMostCodes) return nullptr;
     const auto radix = static_cast<uint16_t>(field == keys_.front() ? 0 : indexed->dictionary_count());
     const uint32_t* indexes = indexed->held_indexes();
-    for (size_t row = 0; row < count; ++row)
-      result_.codes[row] = static_cast<uint16_t>(result_.codes[row] * radix + indexes[row]);
+    with_best_instructions([=, codes = result_.codes]() USQL_INLINE_LAMBDA {
+      for (size_t row = 0; row < count; ++row) codes[row] = static_cast<uint16_t>(codes[row] * radix + indexes[row]);
+    });
   }
   entries_.resize(combinations);
   result_.entries = entries_.data();
