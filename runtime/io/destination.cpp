@@ -8,6 +8,7 @@
 #include "runtime/io/named_files.h"
 #include "runtime/io/output_path.h"
 #include "runtime/io/staged_file.h"
+#include "runtime/job/huge_pages.h"
 
 namespace usql::rt {
 namespace {
@@ -27,10 +28,13 @@ class SingleFile final : public Destination {
   }
 
   void prepare(Worker& worker, Piece& piece) override {
-    if (!is_encoded_ || piece.comes_encoded) return;
-    std::optional<Encoder>& encoder = encoders_[worker.index];
-    if (!encoder) encoder.emplace(encoding_);
-    encoder->encode(piece.view(), staged_.target, piece.encoded);
+    if (is_encoded_ && !piece.comes_encoded) {
+      std::optional<Encoder>& encoder = encoders_[worker.index];
+      if (!encoder) encoder.emplace(encoding_);
+      encoder->encode(piece.view(), staged_.target, piece.encoded);
+    }
+    const uint64_t expected = expected_ += is_encoded_ ? piece.encoded.size() : piece.size;
+    if (expected > kHugePage && is_open_) file_.expect_size(expected + kHugePage);
   }
 
   void write(Piece& piece) override {
@@ -51,9 +55,10 @@ class SingleFile final : public Destination {
 
  private:
   GrowingFile& open() {
-    if (file_.file().is_open()) return file_;
+    if (is_open_) return file_;
     file_ = GrowingFile(staged_.open(access(staged_.path.c_str(), R_OK) == 0 ? O_RDWR : O_WRONLY));
     file_.append(header_);
+    is_open_ = true;
     return file_;
   }
 
@@ -63,6 +68,8 @@ class SingleFile final : public Destination {
   std::string header_;
   bool is_encoded_ = false;
   GrowingFile file_;
+  std::atomic<bool> is_open_ = false;
+  std::atomic<uint64_t> expected_ = 0;
   uint64_t sent_ = 0;
 };
 

@@ -5,16 +5,26 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
+
 #include "runtime/job/errors.h"
+#include "runtime/job/huge_pages.h"
 
 namespace usql::rt {
 
 uint64_t GrowingFile::extend(uint64_t count) {
-  for (size_ += count; is_in_memory_ && supplied_ < size_; supplied_ += kHugePage) {
-    // The first pages are small, since most files are.
-    if (supplied_ != 0 && trials_.is_due()) trials_.time([this] { return supply_huge_page(); });
-  }
+  expect_size(size_ += count);
   return size_ - count;
+}
+
+void GrowingFile::expect_size(uint64_t size) {
+  thread_local HugePageTrials trials;
+  const std::atomic_ref supplied(supplied_);
+  for (uint64_t start = supplied; is_in_memory_ && start < size; start = supplied) {
+    // The first pages are small, since most files are.
+    if (supplied.compare_exchange_strong(start, start + kHugePage) && start != 0 && trials.is_due())
+      trials.time([&] { return supply_huge_page(start); });
+  }
 }
 
 void GrowingFile::append(std::string_view bytes) {
@@ -27,8 +37,8 @@ void GrowingFile::trim() const {
 }
 
 // MADV_COLLAPSE wants an aligned mapping of a range that lies within the file, and has at least one page.
-bool GrowingFile::supply_huge_page() const {
-  const auto offset = static_cast<off_t>(supplied_);
+bool GrowingFile::supply_huge_page(uint64_t start) const {
+  const auto offset = static_cast<off_t>(start);
   if (fallocate(file_.descriptor(), 0, offset + static_cast<off_t>(kHugePage) - 1, 1) != 0) return false;
   void* const room = mmap(nullptr, 2 * kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (room == MAP_FAILED) return false;

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "runtime/io/file.h"
-#include "runtime/job/huge_pages.h"
 
 namespace usql::rt {
 
@@ -19,6 +18,8 @@ class GrowingFile {
 
   // Returns the offset of `count` more bytes, which any thread may then write.
   uint64_t extend(uint64_t count);
+  // Any thread may call this at any time, so that the writer need not wait for the pages.
+  void expect_size(uint64_t size);
   void append(std::string_view bytes);
   // What it holds is to be overwritten.
   void rewind() { size_ = 0; }
@@ -26,13 +27,12 @@ class GrowingFile {
   void trim() const;
 
  private:
-  bool supply_huge_page() const;
+  bool supply_huge_page(uint64_t start) const;
 
   File file_;
   bool is_in_memory_ = false;
   uint64_t size_ = 0;
   uint64_t supplied_ = 0;
-  HugePageTrials trials_;
 };
 
 }  // namespace usql::rt

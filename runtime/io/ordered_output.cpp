@@ -19,6 +19,24 @@ OrderedOutput::OrderedOutput(Job& job, std::unique_ptr<Destination> destination)
       byte_limit_(std::min(kWindowPerWorker * job.worker_count(), 2 * job.memory().output_limit() + 1)),
       task_limit_(2 * job.worker_count()) {}
 
+template <class Condition>
+void OrderedOutput::help_until(Worker& worker, std::unique_lock<std::mutex>& lock, Condition may_go_on) {
+  while (!may_go_on()) {
+    lock.unlock();
+    written_->catch_up(worker);
+    lock.lock();
+    if (!may_go_on()) moved_.wait(lock);
+  }
+}
+
+void OrderedOutput::end_phase(Worker& worker) {
+  std::unique_lock lock(mutex_);
+  help_until(worker, lock, [&] { return due_task_ >= worker.task || failed_task_ < worker.task; });
+  if (failed_task_ < worker.task) return;
+  lock.unlock();
+  written_->catch_up(worker);
+}
+
 void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
   const bool has_rows = piece.size != 0;
   if (!has_rows && !ends_task) return;
@@ -26,16 +44,10 @@ void OrderedOutput::hand_over(Worker& worker, Piece& piece, bool ends_task) {
   if (has_rows) written_->prepare(worker, piece);
 
   std::unique_lock lock(mutex_);
-  const auto may_go_on = [&] {
+  help_until(worker, lock, [&] {
     const bool has_room = parked_bytes_ < byte_limit_ && parked_tasks_ < task_limit_;
     return !has_rows || has_room || (worker.task == due_task_ && !is_writing_) || failed_task_ < worker.task;
-  };
-  while (!may_go_on()) {
-    lock.unlock();
-    written_->catch_up(worker);
-    lock.lock();
-    if (!may_go_on()) moved_.wait(lock);
-  }
+  });
   if (failed_task_ < worker.task) throw Cancelled{};
   parked_bytes_ += piece.bytes.capacity() * has_rows;
   parked_tasks_ += has_rows && is_last_of_task(piece, ends_task);

@@ -19,6 +19,8 @@ class OrderedOutput : public Sink {
   OrderedOutput(Job& job, std::unique_ptr<Destination> destination);
 
   void begin_phase() override { due_task_ = 0; }
+  // A worker with no task left helps the destination until all are written.
+  void end_phase(Worker& worker) override;
   void cancel_after(uint64_t task) override;
   Pipeline* close() override;
 
@@ -36,6 +38,8 @@ class OrderedOutput : public Sink {
     bool ends_task;
   };
 
+  template <class Condition>
+  void help_until(Worker& worker, std::unique_lock<std::mutex>& lock, Condition may_go_on);
   void write_due(std::unique_lock<std::mutex>& lock);
 
   std::unique_ptr<Destination> destination_;

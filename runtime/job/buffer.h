@@ -13,6 +13,8 @@ namespace usql::rt {
 
 // For std::free. The first `used` of its bytes will soon be touched.
 void* allocate_buffer(size_t size, size_t used);
+// For kHugePage bytes of a buffer that has at least so many.
+void touch_ahead(char* page);
 
 // Aligned to a cache line, and followed by kPadding bytes that may be read and written.
 template <class X = char>
@@ -33,7 +35,13 @@ class Buffer {
   // Makes room for `count` elements. Only the first `keep` survive a move.
   X* reserve(size_t count, size_t keep = 0) {
     if (count > capacity_ || data_ == nullptr) [[unlikely]]
-      grow(count, keep);
+      grow(count, keep, count);
+    return data_;
+  }
+
+  // Always new memory, whose pages are the caller's to touch ahead.
+  X* reserve_untouched(size_t count) {
+    grow(count, 0, 0);
     return data_;
   }
 
@@ -45,10 +53,10 @@ class Buffer {
     std::swap(capacity_, other.capacity_);
   }
 
-  [[gnu::noinline]] void grow(size_t count, size_t keep) {
+  [[gnu::noinline]] void grow(size_t count, size_t keep, size_t used) {
     Buffer larger;
     larger.capacity_ = std::max(count, capacity_ + capacity_ / 2);
-    larger.data_ = static_cast<X*>(allocate_buffer(larger.capacity_ * sizeof(X) + kPadding, count * sizeof(X)));
+    larger.data_ = static_cast<X*>(allocate_buffer(larger.capacity_ * sizeof(X) + kPadding, used * sizeof(X)));
     if (keep != 0) std::memcpy(larger.data_, data_, keep * sizeof(X));
     swap(larger);
   }

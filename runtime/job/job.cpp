@@ -215,6 +215,10 @@ void Job::run_tasks(uint64_t task_count, const Task& task) {
   execute(phase, task_count);
 }
 
+void Job::touch_together(char* bytes, size_t size) {
+  run_tasks(size / kHugePage, [bytes](Worker&, uint64_t page) { touch_ahead(bytes + page * kHugePage); });
+}
+
 void Job::give_back(std::span<char* const> regions) {
   run_tasks(regions.size(), [&](Worker&, uint64_t index) { madvise(regions[index], kHugePage, MADV_DONTNEED); });
 }

@@ -98,6 +98,13 @@ class Job {
   void run_share(const Pipeline& pipeline, uint64_t task_count, const Task& task);
   // Likewise, for a stage's own work, which feeds no sink.
   void run_tasks(uint64_t task_count, const Task& task);
+  // As Buffer::reserve, but all workers wait for the new pages. No task may be running.
+  template <class X>
+  X* reserve_together(Buffer<X>& buffer, size_t count) {
+    if (count > buffer.capacity())
+      touch_together(reinterpret_cast<char*>(buffer.reserve_untouched(count)), count * sizeof(X));
+    return buffer.reserve(count);
+  }
   // Returns the pages of some of Memory's regions to the system.
   void give_back(std::span<char* const> regions);
   void stop_claiming() { claim_limit_ = 0; }
@@ -115,6 +122,7 @@ class Job {
  private:
   struct Phase;
 
+  void touch_together(char* bytes, size_t size);
   void run_sources();
   void close_sinks(std::vector<Sink*> ready);
   void release_sinks(const Pipeline& finished, std::vector<Sink*>& ready);

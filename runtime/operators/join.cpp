@@ -156,7 +156,7 @@ class Join final : public Stage {
       store.spread_if_large();
       rows = store.finish().take_all();
     }
-    table_.plan(rows, 0, rules_.keeps_any(build), ranks);
+    table_.plan(rows, 0, rules_.keeps_any(build), ranks, &job_);
     job_.run_tasks(rows.size(), [&](Worker&, uint64_t part) { table_.build_part(part, std::move(rows[part])); });
   }
 

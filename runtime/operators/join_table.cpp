@@ -34,7 +34,8 @@ USQL_INLINE inline uint32_t tagged(const uint64_t* entries, uint32_t count, uint
 
 }  // namespace
 
-JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches), key_count(options.key_count), only_word(options.only_word) {
+JoinRules::JoinRules(const JoinOptions& options)
+    : matches(options.matches), key_count(options.key_count), only_word(options.only_word) {
   using enum JoinKind;
   const JoinKind kind = options.kind;
   gives_pairs = kind == kInner || kind == kLeftOuter || kind == kRightOuter || kind == kFullOuter;
@@ -44,15 +45,19 @@ JoinRules::JoinRules(const JoinOptions& options) : matches(options.matches), key
   keeps_unmatched[kRight] = kind == kRightOuter || kind == kFullOuter || kind == kRightAnti;
 }
 
-void JoinTable::plan(std::span<const RecordList> parts, int used_bits, bool has_marks, std::optional<KeyRanks> ranks) {
+void JoinTable::plan(std::span<const RecordList> parts, int used_bits, bool has_marks, std::optional<KeyRanks> ranks,
+                     Job* idle) {
+  const auto reserve = [idle](auto& buffer, size_t count) {
+    return idle != nullptr ? idle->reserve_together(buffer, count) : buffer.reserve(count);
+  };
   part_starts_ = {0};
   for (const RecordList& part : parts) part_starts_.push_back(static_cast<uint32_t>(size() + part.count()));
   parts_.resize(parts.size());
   ranks_ = ranks;
   used_bits_ = used_bits;
   bucket_bits_ = static_cast<int>(std::bit_width(std::max(size(), parts.size())));
-  if (!ranks) bucket_starts_.reserve((size_t{1} << bucket_bits_) + 1)[0] = 0;
-  entries_.reserve(size());
+  if (!ranks) reserve(bucket_starts_, (size_t{1} << bucket_bits_) + 1)[0] = 0;
+  reserve(entries_, size());
   if (has_marks) marks_.zeroed(size());
 }
 

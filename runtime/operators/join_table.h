@@ -40,8 +40,9 @@ class JoinTable {
   static constexpr uint64_t kBytesPerRow = 20;
 
   // Without `ranks` there is one part, or one for each partition by hash. In a table of one part, all rows may share
-  // the top `used_bits` of their hash.
-  void plan(std::span<const RecordList> parts, int used_bits, bool has_marks, std::optional<KeyRanks> ranks = {});
+  // the top `used_bits` of their hash. Where no task is running, `idle` lends its workers.
+  void plan(std::span<const RecordList> parts, int used_bits, bool has_marks, std::optional<KeyRanks> ranks = {},
+            Job* idle = nullptr);
   void build_part(size_t part, RecordList rows);
   void release(Worker& worker);
 

@@ -61,7 +61,7 @@ std::optional<KeyRanks> KeySet::ranks(Rows rows) {
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   if (starts.back() != count_) return std::nullopt;
   in_slices(job_, size, [&](uint64_t slice, uint64_t begin, uint64_t end) {
-    for (const uint32_t start = starts[slice]; uint32_t & count : std::span(before_.data() + begin, end - begin))
+    for (const uint32_t start = starts[slice]; uint32_t& count : std::span(before_.data() + begin, end - begin))
       count += start;
   });
   return KeyRanks{word_, filter_.least, filter_.span, bits_.data(), before_.data()};

@@ -41,7 +41,7 @@ class LargeGroup {
       : job_(job), options_(options), pipeline_(pipeline), count_(count) {}
 
   void emit_from_memory(Partitions& ranges) {
-    sorted_.reserve(count_);
+    job_.reserve_together(sorted_, count_);
     std::vector<std::vector<LoadedRecords>> kept(job_.worker_count());
     RangeSort(job_, nullptr, 0, count_, [&](Worker& worker, uint64_t first, SortedRecords rows, LoadedRecords& owner) {
       std::ranges::copy(rows, sorted_.data() + first);

@@ -3,8 +3,8 @@
 #include "stdlib/numbers/number_format.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
-#include <cstdio>
 #include <limits>
 
 #include "stdlib/core/memo_cache.h"
@@ -38,7 +38,7 @@ struct Digits {
     Digits digits = of(mantissa, -exponent);
     // The shortest digits round as the exact ones do, unless they end on a half or more digits are wanted.
     if (precision > 15 || !std::isnormal(value) || (digits.count == precision + 1 && mantissa % 10 == 5)) {
-      std::snprintf(digits.text, sizeof digits.text, "%.40e", std::abs(value));
+      *std::to_chars(digits.text, std::end(digits.text), std::abs(value), std::chars_format::scientific, 40).ptr = '\0';
       digits.point = std::atoi(digits.text + 43) + 1;
       digits.count = 41;
       std::memmove(digits.text + 1, digits.text + 2, 40);

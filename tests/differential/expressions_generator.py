@@ -71,7 +71,9 @@ RULES: dict[str, list[str]] = {
     "text": ["<number>.ToString(<number_format>)"] * 4 + [
         f"<number>.ToString(<number_format>, {INVARIANT})", "<DateTime>.ToString(<date_format>)",
         f"<DateTime>.ToString(<date_layout>, {INVARIANT})", "<TimeSpan>.ToString(<span_format>)",
-        'String.Format("{0,9}|{1,-4}|{2:0.0}", <string>, <int?>, <number>)'],
+        'String.Format("{0,9}|{1,-4}|{2:0.0}", <string>, <int?>, <number>)',
+        'String.Format("{{{0:x}}} {1,2:x}{2:x}|{3:d}|{4}", <bool?>, <char>, <string>, <DateTime?>, <double?>)',
+        'String.Format("{1:N1} {0} {1}", <decimal?>, <number>)'],
 }
 for integer, name in CLASSES.items():
     # An unchecked cast of a real that does not fit has no defined result.

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <thread>
 
 #include "runtime/io/growing_file.h"
 #include "runtime/io/path_pattern.h"
@@ -385,6 +386,7 @@ TEST_CASE("a file in memory has exactly what was appended, wherever that ends am
   for (const size_t size : {size_t{0}, kHugePage - 1, kHugePage, kHugePage + 1, 3 * kHugePage, 4 * kHugePage + 99}) {
     GrowingFile file(File(memfd_create("output", MFD_CLOEXEC), "output"));
     REQUIRE(file.is_in_memory());
+    std::thread supplier([&] { file.expect_size(size % 2 == 0 ? size : size + 2 * kHugePage); });
     std::string bytes;
     while (bytes.size() < size) {
       const std::string piece(std::min<size_t>(300'007, size - bytes.size()),
@@ -392,6 +394,7 @@ TEST_CASE("a file in memory has exactly what was appended, wherever that ends am
       file.append(piece);
       bytes += piece;
     }
+    supplier.join();
     file.trim();
     CHECK((file.file().read_all() == bytes));
   }

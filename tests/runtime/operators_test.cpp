@@ -25,9 +25,15 @@ struct Layout {
   bool has_group = true;
   uint32_t hash_mask = UINT32_MAX;
   size_t shared_prefix = 0;
+  KeyWord word{};
 
-  // Groups have keys of different sizes.
-  std::string group_key(uint32_t group) const { return has_group ? concat(group, '\0') : ""; }
+  // Groups have keys of different sizes, unless those are words. A flag makes group 0 a null with the word of group 1.
+  std::string group_key(uint32_t group) const {
+    if (word.bits == 0) return has_group ? concat(group, '\0') : "";
+    std::string key(word.offset + sizeof group, static_cast<char>(group == 0));
+    store(&key[word.offset], __builtin_bswap32(std::max(group, word.offset)));
+    return key;
+  }
   uint32_t hash(uint32_t group) const {
     return static_cast<uint32_t>(std::hash<std::string>()(group_key(group))) & hash_mask;
   }
@@ -345,17 +351,47 @@ Lines expected_join(const std::vector<Item> (&items)[2], JoinKind kind, bool has
   return lines;
 }
 
-TEST_CASE("every kind of join, whichever side comes first") {
+void check_join(std::mt19937& random, JoinKind kind, const Layout& layout, const std::vector<Item> (&items)[2],
+                bool has_condition) {
   const auto write_pairs = [](WorkerState* worker, const void* pairs) {
     const auto* batch = static_cast<const PairBatch*>(pairs);
     const auto id = [](const KeyedRecord* row) { return row == nullptr ? "" : concat(item_of(row).id); };
     for (size_t pair = 0; pair < batch->count; ++pair)
       write_line(worker, id(batch->left[pair]) + '-' + id(batch->right[pair]));
   };
+  JoinOptions options{kind, nullptr, 0, 64, layout.has_group ? 1U : 0U, 0, nullptr, layout.word};
+  if (has_condition)
+    options.matches = [](WorkerState*, const KeyedRecord* left, const KeyedRecord* right) {
+      return is_related(item_of(left), item_of(right));
+    };
+
+  const auto write_to = [&layout](uint64_t offset) {
+    return [&layout, offset](WorkerState* worker, const Item& item) {
+      JoinInput* input = local<JoinInput>(worker, offset);
+      const uint64_t bit = layout.hash(item.group) & input->filter_mask;
+      if (input->filter == nullptr || (input->filter[bit / 64] >> bit % 64 & 1) != 0)
+        layout.write(&input->buffer, item);
+    };
+  };
+  const std::vector<Item> nothing;
+  const auto start = [&](Job* job) {
+    Sink* sides[2] = {};
+    usql_join(job, &options, pipeline(job, write_pairs, {lines_output(job)}), &sides[0], &sides[1]);
+    const size_t first = random() % 2;
+    for (const size_t side : {0, 1})
+      ItemSource::add(job, items[side], side != first, write_to(64 * side), {sides[side]});
+    // A late feeder keeps the first side open until the second has rows.
+    if (random() % 3 == 0) ItemSource::add(job, nothing, 2, write_to(0), {sides[first]});
+  };
+  Sandbox box;
+  REQUIRE(box.run(start, random_flags(random, items[0].size())).messages == "");
+  REQUIRE(same_in_any_order(read_lines(box), expected_join(items, kind, layout.has_group, has_condition)));
+}
+
+TEST_CASE("every kind of join, whichever side comes first") {
   for (uint32_t seed = 0; seed < 192; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
-    const auto kind = static_cast<JoinKind>(seed % 8);
     const bool has_condition = random() % 2 == 0;
     const bool is_wide = random() % 3 == 0;
     const Layout layout{.has_group = is_wide || random() % 3 != 0,
@@ -366,33 +402,30 @@ TEST_CASE("every kind of join, whichever side comes first") {
           random_items(random, is_wide ? 5000 : pick<uint32_t>(random, {0, 20, 150, has_condition ? 700U : 100U}), 50);
       for (Item& item : side) item.group = is_wide ? random() % 6000 : item.group;
     }
-    JoinOptions options{kind, nullptr, 0, 64, layout.has_group ? 1U : 0U};
-    if (has_condition)
-      options.matches = [](WorkerState*, const KeyedRecord* left, const KeyedRecord* right) {
-        return is_related(item_of(left), item_of(right));
-      };
+    check_join(random, static_cast<JoinKind>(seed % 8), layout, items, has_condition);
+  }
+}
 
-    const auto write_to = [&layout](uint64_t offset) {
-      return [&layout, offset](WorkerState* worker, const Item& item) {
-        JoinInput* input = local<JoinInput>(worker, offset);
-        const uint64_t bit = layout.hash(item.group) & input->filter_mask;
-        if (input->filter == nullptr || (input->filter[bit / 64] >> bit % 64 & 1) != 0)
-          layout.write(&input->buffer, item);
-      };
-    };
-    const std::vector<Item> nothing;
-    const auto start = [&](Job* job) {
-      Sink* sides[2] = {};
-      usql_join(job, &options, pipeline(job, write_pairs, {lines_output(job)}), &sides[0], &sides[1]);
-      const size_t first = random() % 2;
-      for (const size_t side : {0, 1})
-        ItemSource::add(job, items[side], side != first, write_to(64 * side), {sides[side]});
-      // A late feeder keeps the first side open until the second has rows.
-      if (random() % 3 == 0) ItemSource::add(job, nothing, 2, write_to(0), {sides[first]});
-    };
-    Sandbox box;
-    REQUIRE(box.run(start, random_flags(random, items[0].size())).messages == "");
-    REQUIRE(same_in_any_order(read_lines(box), expected_join(items, kind, layout.has_group, has_condition)));
+TEST_CASE("every kind of join on words, whether or not they are dense, distinct and nullable") {
+  for (uint32_t seed = 0; seed < 128; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const uint32_t count = seed % 13 == 0 ? 20'000 : pick<uint32_t>(random, {1, 63, 64, 65, 3000});
+    const auto stride = pick<uint32_t>(random, {1, 3, 60, 200});
+    const uint32_t least = random() % 3 == 0 ? UINT32_MAX - count * stride : 0;
+    std::vector<Item> items[2];
+    for (std::vector<Item>& side : items) {
+      const size_t shape = random() % 4;
+      for (uint32_t step = 0; step <= count; ++step) {
+        if (shape != 0 && random() % 16 == 0) continue;
+        const uint32_t near_miss = shape == 1 && step != count ? random() % 2 : 0;
+        side.push_back({least + step * stride + near_miss, 0, static_cast<uint32_t>(side.size())});
+      }
+      if (shape == 2 && !side.empty()) side.push_back({side[0].group, 0, static_cast<uint32_t>(side.size())});
+      if (random() % 2 == 0) std::ranges::shuffle(side, random);
+    }
+    const Layout layout{.word = {pick<uint32_t>(random, {0, 1}), 32}};
+    check_join(random, static_cast<JoinKind>(seed % 8), layout, items, random() % 4 == 0);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "runtime/formats/parquet/encodings.h"
+#include "runtime/formats/parquet/from_physical.h"
 #include "runtime/formats/parquet/kernels.h"
 #include "runtime/formats/parquet/shape.h"
 #include "runtime/job/job.h"
@@ -328,6 +329,26 @@ TEST_CASE_FIXTURE(Table, "Parquet: a column is read as another type only if its 
   CHECK(scan().says("column 'c0' holds INT64, which cannot be read as string"));
   fields[0].type = types.array(types.of(kLong));
   CHECK(scan().says("cannot be read as SQL.ARRAY<long>"));
+}
+
+TEST_CASE_FIXTURE(Table, "Parquet: a byte that is not UTF-8 is found anywhere in a string, and nowhere after it") {
+  const parquet::Leaf leaf{"c0", types.of(kString), kString, {.physical = parquet::Physical::kByteArray}};
+  for (size_t size = 0; size < 140; ++size) {
+    for (size_t at = 0; at <= size; ++at) {
+      std::string bytes(size + 1 + kPadding, 'a');
+      bytes[at] = '\xFF';
+      const String value{bytes.data(), size};
+      String text;
+      const auto convert = [&] {
+        parquet::find_conversion(leaf)(leaf, reinterpret_cast<const char*>(&value), 1, reinterpret_cast<char*>(&text));
+      };
+      if (at == size) {
+        REQUIRE_NOTHROW(convert());
+      } else {
+        REQUIRE_THROWS_WITH(convert(), doctest::Contains("is not UTF-8"));
+      }
+    }
+  }
 }
 
 TEST_CASE_FIXTURE(Table, "Parquet: statistics skip just the groups that cannot match") {

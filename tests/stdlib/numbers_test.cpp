@@ -77,6 +77,9 @@ TEST_CASE("a decimal sum may pass the range on its way") {
     other.add(dec(text));
   sum.merge(other);
   CHECK(show(sum.result()) == "1.75");
+  DecimalSum fresh;
+  for (const DecimalSum& part : {DecimalSum{}, sum, DecimalSum{}, sum}) fresh.merge(part);
+  CHECK(show(fresh.result()) == "3.50");
 }
 
 TEST_CASE("decimals round and convert") {

@@ -82,7 +82,8 @@ DateTime from_int96(String bytes, const Leaf& leaf) {
 // Up to three blocks are seen with no branch on the size, which the processor would often guess wrong.
 USQL_INLINE inline String to_text(String bytes, const Leaf&) {
   const size_t last = std::max(bytes.size, block::kSize) - block::kSize;
-  const block::AlignedBytes all = *block::at(bytes.data) | *block::at(bytes.data + last / 2) | *block::at(bytes.data + last);
+  const block::AlignedBytes all =
+      *block::at(bytes.data) | *block::at(bytes.data + last / 2) | *block::at(bytes.data + last);
   if (bytes.size > 3 * block::kSize || (block::mask(all < 0) & block::first(bytes.size)) != 0) check_text(bytes);
   return bytes;
 }
