@@ -69,6 +69,11 @@ class Data:
             done.write_text(recipe)
         return recipe
 
+    def keep_only(self, names: set[str]) -> None:
+        for name in DATASETS.keys() - names:
+            (self.root / f"{name}.recipe").unlink(missing_ok=True)
+            shutil.rmtree(self.root / name, ignore_errors=True)
+
     def files(self, name: str) -> list[Path]:
         return sorted((self.root / name).glob(DATASETS[name]["files"]))
 

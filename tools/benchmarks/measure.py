@@ -61,6 +61,7 @@ class Bench:
     job_flags: list[str] = field(default_factory=list)
     reuse_peers: bool = False
     check_peers: bool = False
+    left_out: set[str] = field(default_factory=set)
     # The files of each loader's tables, once this compiler has written them.
     loaded: dict[str, dict[str, list[Path]]] = field(default_factory=dict)
 
@@ -80,7 +81,7 @@ class Bench:
         compiling = timed(self.usqlc, "build", workload.script, "-o", self.scratch / "job", "--data-root", root)
 
         # The size stands for the layout of the tables, which DuckDB's time depends on.
-        key = repr((dataclasses.replace(workload, folder=Path()), recipes, f"{megabytes:.2g}"))
+        key = repr((dataclasses.replace(workload, folder=Path()), recipes, f"{megabytes:.2g}", sorted(self.left_out)))
         reference = Reference(hashlib.sha256(key.encode()).hexdigest())
         kept = self.data.root / f"{workload.name}.peers.json"
         saved = Reference(**json.loads(kept.read_text())) if self.reuse_peers and kept.exists() else None
@@ -116,7 +117,7 @@ class Bench:
     def run_peers(self, workload: Workload, views: dict[str, str], reference: Reference) -> None:
         answer, first = self.data.root / f"{self.scratch.name}.answer", not reference.seconds
         agreed: Digest = []
-        for peer in workload.peers if first else reference.contenders():
+        for peer in [peer for peer in workload.peers if peer not in self.left_out] if first else reference.contenders():
             try:
                 run = run_peer(peer, workload, self.data, views, answer)
                 reference.seconds.setdefault(peer, []).append(run.seconds)

@@ -33,6 +33,13 @@ def group_row(results: list[Result]) -> Row:
     return row | {"More memory than DuckDB": ", ".join(heavier) or "none"}
 
 
+def tenfold_row(result: Result, earlier: Result) -> Row:
+    row = workload_row(result)
+    return ({"MB": row["MB"], "Fastest peer": f"{min(result.peers.values()):.3f}", "Job": row["Job"],
+             "Ratio": row["Ratio"], "Of the first ratio": f"{result.ratio() / earlier.ratio():.0%}",
+             "Job MiB": row["Job MiB"], "DuckDB MiB": row["DuckDB MiB"]})
+
+
 def start_up_row(seconds: dict[str, float]) -> Row:
     titles = {"job": "Job ms", "first_run": "First run ms", "cached_run": "Cached run ms"}
     return {title: f"{1000 * seconds[key]:.1f}" for key, title in titles.items()}
@@ -72,4 +79,8 @@ def markdown(results: Results) -> str:
     if results.start_up:
         rows = [{"Workload": f"`{name}`"} | start_up_row(seconds) for name, seconds in results.start_up.items()]
         parts += ["### At 1,000 rows", markdown_table(rows, 1)]
+    if results.tenfold:
+        rows = [{"Workload": f"`{result.name}`"} | tenfold_row(result, results.named(result.name))
+                for result in sorted(results.tenfold, key=lambda result: result.name)]
+        parts += ["### At ten times the size", markdown_table(rows, 1)]
     return "\n\n".join(parts)

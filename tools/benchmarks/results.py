@@ -44,6 +44,11 @@ class Results:
     workloads: list[Result] = field(default_factory=list)
     # By workload, at 1,000 rows: seconds for the "job", and for a "first_run" and a "cached_run" of `usqlc run`.
     start_up: dict[str, dict[str, float]] = field(default_factory=dict)
+    # Some of the workloads again, on ten times the data.
+    tenfold: list[Result] = field(default_factory=list)
+
+    def named(self, name: str) -> Result:
+        return next(result for result in self.workloads if result.name == name)
 
     def by_group(self) -> dict[str, list[Result]]:
         groups = {group: [result for result in self.workloads if result.group == group] for group in GROUPS}
@@ -55,7 +60,8 @@ class Results:
 
 def load_results(path: Path) -> Results:
     saved = json.loads(path.read_text())
-    return Results(**saved | {"workloads": [Result(**result) for result in saved["workloads"]]})
+    return Results(**saved | {key: [Result(**result) for result in saved.get(key, [])]
+                              for key in ("workloads", "tenfold")})
 
 
 def mean_ratio(results: list[Result], variant: str = "job") -> float:
