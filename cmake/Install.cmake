@@ -7,7 +7,7 @@ install(TARGETS usqlc-compile DESTINATION libexec)
 
 # The other archives are parts of the compiler, which jobs do not link.
 install(DIRECTORY ${CMAKE_ARCHIVE_OUTPUT_DIRECTORY}/ DESTINATION lib/usqlc FILES_MATCHING
-        REGEX "/(libusql_(runtime|thunks|marshal|stdlib|remote|isal|snappy)\\.a|inline\\.bc|marshal\\.pch)$"
+        REGEX "/(libusql_(runtime|thunks|marshal|stdlib|remote|isal|snappy)\\.a|inline\\.bc|marshal\\.pch|include\\.yaml|job\\.ld)$"
         PATTERN include EXCLUDE)
 
 # In the build folder, these are links into the sources.

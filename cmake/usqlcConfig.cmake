@@ -1,10 +1,10 @@
 # What find_package(usqlc) gives: the compiler as the target usqlc::usqlc, and a function that builds jobs with it.
 
-if(CMAKE_VERSION VERSION_LESS 3.21)
-  message(FATAL_ERROR "usql_add_job needs CMake 3.21 or later")
+if(CMAKE_VERSION VERSION_LESS 4.4)
+  message(FATAL_ERROR "usql_add_job needs CMake 4.4 or later")
 endif()
 cmake_policy(PUSH)
-cmake_policy(VERSION 3.21)
+cmake_policy(VERSION 4.4)
 
 if(NOT TARGET usqlc::usqlc)
   file(REAL_PATH ${CMAKE_CURRENT_LIST_DIR} _usqlc_path)

@@ -1,6 +1,7 @@
 file(GLOB_RECURSE USQL_RUNTIME_SOURCES CONFIGURE_DEPENDS *.cpp)
 list(FILTER USQL_RUNTIME_SOURCES EXCLUDE REGEX "/runtime/remote/[^/]*$")
 add_library(usql_runtime STATIC ${USQL_RUNTIME_SOURCES})
+usql_precompile_headers(usql_runtime)
 include(profile/Page.cmake)
 
 # Jobs are static, so these are the archives.
@@ -11,7 +12,8 @@ target_link_libraries(usql_runtime PUBLIC usql_stdlib ${USQL_ZLIB_ARCHIVE} ${USQ
 
 # For JSON, XML, Avro and Parquet; for a job's own line tables; and for the catalog.
 set(document_archives libboost_json.a libexpat.a libpugixml.a libavro.a libjansson.a liblzma.a
-                      liblz4.a libbrotlienc.a libbrotlidec.a libbrotlicommon.a libbacktrace.a libsqlite3.a libxxhash.a)
+                      liblz4.a libbrotlienc.a libbrotlidec.a libbrotlicommon.a libsqlite3.a libxxhash.a
+                      ${USQL_BACKTRACE_ARCHIVE})
 target_link_libraries(usql_runtime PUBLIC ${document_archives} usql_snappy ${USQL_ISAL_ARCHIVE})
 add_dependencies(usql_runtime usql_isal)
 set_source_files_properties(io/compression.cpp PROPERTIES COMPILE_OPTIONS "-isystem;${USQL_CODEC_SOURCES}/libisal/include")

@@ -1,3 +1,6 @@
+# Debian's doctest includes <ciso646>, which warns that it is obsolete.
+add_compile_options("-Wno-#warnings")
+
 add_library(usql_test_main OBJECT support/main.cpp)
 
 # usql_add_test(NAME SOURCES ... LIBRARIES ... [LABELS ...]): one doctest executable, run by CTest.
@@ -7,6 +10,10 @@ function(usql_add_test name)
   target_link_libraries(${name} PRIVATE usql_test_main ${TEST_LIBRARIES})
   # Test bodies are long and cold: optimising them only slows the build.
   target_compile_options(${name} PRIVATE -O0)
+  list(LENGTH TEST_SOURCES count)
+  if(count GREATER 3)
+    usql_precompile_headers(${name} random doctest/doctest.h)
+  endif()
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS "${TEST_LABELS}")

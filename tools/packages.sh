@@ -3,16 +3,16 @@
 # shellcheck disable=SC2034
 
 BUILD_PACKAGES=(
-  cmake ninja-build ccache python3 make nasm dpkg-dev
-  clang-19 lld-19 llvm-19-dev libclang-19-dev libclang-cpp19-dev libclang-rt-19-dev llvm-19 libstdc++-12-dev
+  ninja-build ccache python3 make nasm dpkg-dev
+  clang-22 lld-22 llvm-22-dev libclang-22-dev libclang-cpp22-dev libclang-rt-22-dev llvm-22 libgcc-12-dev
   libfmt-dev libcli11-dev libfast-float-dev libicu-dev libpcre2-dev libxxhash-dev libdeflate-dev libzstd-dev zlib1g-dev
   libboost-json1.81-dev libexpat1-dev libpugixml-dev libavro-dev libjansson-dev libsnappy-dev liblzma-dev
   liblz4-dev libbrotli-dev libsqlite3-dev
   libcurl4-openssl-dev libssl-dev unixodbc-dev
-  doctest-dev mono-mcs g++
+  doctest-dev mono-mcs
 )
 REMOTE_TEST_PACKAGES=(postgresql odbc-postgresql openssl)
-LINT_PACKAGES=(git clang-format-19 clang-tidy-19 flake8 mypy shellcheck)
+LINT_PACKAGES=(git clang-format-22 clang-tidy-22 flake8 mypy shellcheck)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

@@ -94,7 +94,7 @@ Backend::Backend(const std::string& cpu) {
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   llvm::InitializeNativeTargetAsmParser();
-  const std::string triple = llvm::sys::getDefaultTargetTriple();
+  const llvm::Triple triple(llvm::sys::getDefaultTargetTriple());
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target) throw std::runtime_error(error);
@@ -122,7 +122,7 @@ std::string Backend::features() const {
 
 void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const std::string& bitcode_path) {
   llvm::Module& job = module.native();
-  job.setTargetTriple(machine_->getTargetTriple().str());
+  job.setTargetTriple(machine_->getTargetTriple());
   job.setDataLayout(machine_->createDataLayout());
   if (llvm::verifyModule(job, &llvm::errs()))
     throw std::logic_error("usqlc generated invalid code; please report this script");

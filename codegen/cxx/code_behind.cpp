@@ -14,6 +14,7 @@
 #include "codegen/cxx/thunks.h"
 #include "codegen/link/installation.h"
 #include "codegen/link/process.h"
+#include "frontend/cxx/file_system.h"
 #include "frontend/cxx/globals.h"
 #include "frontend/cxx/reader.h"
 #include "runtime/profile/names.h"
@@ -62,8 +63,8 @@ struct CodeBehind::Origin {
 CodeBehind::CodeBehind(std::vector<std::string> source_paths, const std::vector<std::string>& include_folders,
                        const std::string& cpu, bool sanitize)
     : paths_(std::move(source_paths)), flags_{USQL_CODE_BEHIND_FLAGS}, sanitize_(sanitize) {
-  const std::string headers = support_file("include");
-  flags_ = with(flags_, {"-march=" + cpu, "-isystem", headers, "-Xclang", "-isysroot", "-Xclang", headers, "-xc++"});
+  flags_ =
+      with(flags_, {"-march=" + cpu, "-ivfsoverlay", support_file("include.yaml"), "-isystem", USQL_HEADERS, "-xc++"});
   for (const std::string& folder : include_folders) flags_.push_back("--include-directory=" + folder);
 }
 
@@ -93,7 +94,7 @@ bool CodeBehind::read_file(File unread) {
   file.unit.emplace(file.path, file.text, file.flags, file.others);
   // The precompiled header serves one processor, and only until a header changes.
   if (!file.unit->was_parsed()) {
-    file.flags = with(flags_, {"-include", support_file("include/precompiled.h")});
+    file.flags = with(flags_, {"-include", USQL_HEADERS "/precompiled.h"});
     file.unit.emplace(file.path, file.text, file.flags, file.others);
   }
   if (!file.unit->has_errors()) add_declarations(file);
@@ -115,7 +116,7 @@ void CodeBehind::add_declarations(File& file) {
   // What a header declares is read again in each file that includes it.
   for (const cxx::TypeDeclaration& type : file.reading.declarations.types) {
     const auto has_it = [&](const cxx::Declarations& each) {
-      return std::ranges::count(each.types, type.name, &cxx::TypeDeclaration::name) != 0;
+      return std::ranges::contains(each.types, type.name, &cxx::TypeDeclaration::name);
     };
     if (std::ranges::none_of(declarations_, has_it)) declarations_.back().types.push_back(type);
   }
@@ -155,14 +156,15 @@ std::unique_ptr<llvm::Module> CodeBehind::compile(llvm::LLVMContext& context) co
     for (const auto& [symbol, source] : file->thunks) text += source;
     // Optimising waits until the pipelines have been linked in. Warnings were printed by read().
     const std::vector<std::string> flags =
-        sanitize_ ? with(flags_, {"-w", "-include", support_file("include/precompiled.h"), "-O1", "-gdwarf-4",
+        sanitize_ ? with(flags_, {"-w", "-include", USQL_HEADERS "/precompiled.h", "-O1", "-gdwarf-4",
                                   "-gline-tables-only", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"})
                   : with(file->flags, {"-w", "-gdwarf-4", "-gline-tables-only", "-gno-column-info", "-Xclang",
                                        "-disable-llvm-passes"});
     std::unique_ptr<llvm::Module>& module = modules.emplace_back();
-    if (!clang::tooling::runToolOnCodeWithArgs(std::make_unique<EmitModule>(context, module), text, flags, file->path,
-                                               USQL_CLANG, std::make_shared<clang::PCHContainerOperations>(),
-                                               file->others) ||
+    cxx::Texts texts{{file->path, text}};
+    texts.append_range(file->others);
+    if (!clang::tooling::runToolOnCodeWithArgs(std::make_unique<EmitModule>(context, module), text,
+                                               cxx::file_system(flags, texts), flags, file->path, USQL_CLANG) ||
         !module) {
       throw std::runtime_error("cannot compile the script's calls to " + file->path);
     }

@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 
 #include "runtime/profile/names.h"
 
@@ -20,7 +21,7 @@ void keep_own_line_tables(llvm::Module& module, const std::map<std::string, std:
     const auto [entry, is_new] = renamed.try_emplace(file);
     if (!is_new || file == nullptr) return entry->second;
     llvm::SmallString<256> path = file->getFilename();
-    llvm::sys::fs::make_absolute(file->getDirectory(), path);
+    llvm::sys::path::make_absolute(file->getDirectory(), path);
     for (const auto& [own_path, name] : names) {
       if (file->getFilename() == own_path || llvm::sys::fs::equivalent(path, own_path))
         entry->second = llvm::DIFile::get(context, name, ".");

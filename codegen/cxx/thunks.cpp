@@ -14,7 +14,7 @@ std::string read_value(const std::string& type, const std::string& place, const 
 
 // Strings that the user's code sees as views, and may therefore return parts of.
 void add_lender(Texts& lenders, const std::string& script_type, const std::string& cxx_type, const std::string& place) {
-  if (script_type == "System.String" && cxx_type.find("basic_string_view") != std::string::npos) {
+  if (script_type == "System.String" && cxx_type.contains("basic_string_view")) {
     lenders.push_back("::usql::load<::usql::String>(" + place + ")");
   }
 }

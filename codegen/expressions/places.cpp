@@ -11,7 +11,7 @@ namespace usql::codegen {
 void Places::use_sources(const Sources& sources, const std::vector<rt::Report::Source>& code_behind) {
   sources_ = &sources;
   listing_of(0);
-  listings_.insert(listings_.end(), code_behind.begin(), code_behind.end());
+  listings_.append_range(code_behind);
 }
 
 uint32_t Places::listing_of(uint32_t file) {

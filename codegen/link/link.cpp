@@ -15,7 +15,7 @@ std::vector<std::string> search_folders(const UserLibraries& libraries) {
   folders.emplace_back("/usr/local/lib");
   for (const std::string archive : kSystemArchives) {
     const std::string folder = archive.substr(0, archive.rfind('/'));
-    if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
+    if (!std::ranges::contains(folders, folder)) folders.push_back(folder);
   }
   return folders;
 }
@@ -44,22 +44,25 @@ bool link_job(const std::string& object, const std::string& output, const UserLi
               Reach reach) {
   TemporaryFile staged(output);
   const std::vector<std::string> clients = client_libraries(reach);
-  std::vector<std::string> command{kLinker, "-static", "--eh-frame-hdr", "--gc-sections"};
-  const auto append = [&command](const auto& words) {
-    command.insert(command.end(), std::begin(words), std::end(words));
-  };
+  std::vector<std::string> command{kLinker, "-static", "--eh-frame-hdr", "--gc-sections", "-T", support_file("job.ld")};
   if (clients.empty()) {
-    append(kFirstObjects);
+    command.append_range(kFirstObjects);
+    command.append_range(kThreadFunctions);
   } else {
     // The job's own copies of zlib and the like stay hidden from the shared libraries, which bring theirs.
     command.insert(command.end(),
                    {"--dynamic-linker=/lib64/ld-linux-x86-64.so.2", "--exclude-libs=ALL", "--allow-shlib-undefined"});
-    append(kDynamicFirstObjects);
+    command.append_range(kDynamicFirstObjects);
   }
   // The sanitizers need the C and C++ libraries to be shared, and Clang knows what else.
   if (sanitize)
-    command = {kClang,        "--driver-mode=g++", "-fsanitize=address,undefined",
-               "-no-pie",     "-Wl,--gc-sections", std::string("--ld-path=") + kLinker,
+    command = {kClang,
+               "--driver-mode=g++",
+               kGccFlag,
+               "-fsanitize=address,undefined",
+               "-no-pie",
+               "-Wl,--gc-sections",
+               std::string("--ld-path=") + kLinker,
                "-Wl,-Bstatic"};
   command.insert(command.end(), {"-o", as_operand(staged.path())});
   command.push_back(as_operand(object));
@@ -70,13 +73,13 @@ bool link_job(const std::string& object, const std::string& output, const UserLi
   }
   for (const std::string& folder : search_folders(libraries)) command.push_back("-L" + as_operand(folder));
   for (const std::string& name : libraries.names) command.push_back("-l" + name);
-  append(kLibraryArchives);
+  command.append_range(kLibraryArchives);
   if (reach.stores) command.insert(command.end(), {"-u", "usql_network", support_file("libusql_remote.a")});
   if (sanitize || !clients.empty()) command.emplace_back(sanitize ? "-Wl,-Bdynamic" : "-Bdynamic");
   for (const std::string& name : clients) command.push_back("-l:" + name);
   if (!sanitize) {
-    clients.empty() ? append(kSystemArchives) : append(kDynamicSystemLibraries);
-    append(kLastObjects);
+    clients.empty() ? command.append_range(kSystemArchives) : command.append_range(kDynamicSystemLibraries);
+    command.append_range(kLastObjects);
   }
   if (run_program(command) != 0) return false;
   staged.rename_to(output);

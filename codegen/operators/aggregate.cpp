@@ -229,7 +229,7 @@ class AggregateStage : public Stage {
     if (aggregate_.keys.empty()) find_or_insert(b, table, hash_of(b, {}), {}, std::nullopt);
     if (!is_mergeable()) return;
     std::vector<TypeRef> types = types_of(aggregate_.keys);
-    for (const FoldState& fold : folds_) std::ranges::copy(fold.saved_types(), std::back_inserter(types));
+    for (const FoldState& fold : folds_) types.append_range(fold.saved_types());
     for_each_record(frame, batch, [&](ir::Value record) {
       const PayloadReader reader(payload_of_record(record), types);
       std::vector<Datum> keys;

@@ -13,10 +13,10 @@ ir::Symbol field_table(Unit& unit, const plan::Columns& fields, const plan::Colu
   ir::Data table;
   for (size_t i = 0; i < fields.size(); ++i) {
     const plan::Column& column = unit.plan.columns[fields[i]];
-    const bool is_given = std::ranges::count(used, fields[i]) != 0;
+    const bool is_given = std::ranges::contains(used, fields[i]);
     const size_t offset = table.append(rt::Field{.is_used = is_given || tested.contains(fields[i]),
                                                  .is_only_tested = !is_given,
-                                                 .is_key = std::ranges::count(keys, fields[i]) != 0});
+                                                 .is_key = std::ranges::contains(keys, fields[i])});
     table.pointers[offset + offsetof(rt::Field, name)] = unit.module.text(names ? names[i] : column.name);
     table.pointers[offset + offsetof(rt::Field, type)] = unit.type_info(column.type);
   }
@@ -44,7 +44,7 @@ class ColumnScanStage : public Stage {
     const Row of_file = file_row(frame, scan_, b.load(batch, USQL_FIELD(rt::ColumnBatch, file_values)), node_.columns);
     std::map<ColumnId, ir::Value> arrays;
     for (size_t i = 0; i < scan_.fields.size(); ++i) {
-      if (std::ranges::count(node_.columns, scan_.fields[i])) arrays[scan_.fields[i]] = column_at(batch, i);
+      if (std::ranges::contains(node_.columns, scan_.fields[i])) arrays[scan_.fields[i]] = column_at(batch, i);
     }
     const ir::Value rows = b.load(batch, USQL_FIELD(rt::ColumnBatch, rows));
     for_each_row(frame, b.load(batch, USQL_FIELD(rt::ColumnBatch, row_count)), [&](ir::Value position) {

@@ -86,7 +86,7 @@ Row file_row(Frame& frame, const plan::Scan& scan, ir::Value values, const plan:
   Row row;
   for (size_t i = 0; i < scan.file_columns.size(); ++i) {
     const ColumnId column = scan.file_columns[i].id;
-    if (std::ranges::count(wanted, column))
+    if (std::ranges::contains(wanted, column))
       row.set(column, load(frame.b, frame.unit.plan.type_of(column), values + sizeof(Slot) * i));
   }
   return row;

@@ -131,7 +131,7 @@ class ProgramGenerator {
       const plan::Output& output = *node->as<plan::Output>();
       const std::string line =
           (output.is_to_catalog ? "writes table " : "writes ") + plan::describe(plan_, *output.path) + "\n";
-      if (output.path->constant.text != "" && text.find(line) == std::string::npos) text += line;
+      if (output.path->constant.text != "" && !text.contains(line)) text += line;
     }
     return text;
   }

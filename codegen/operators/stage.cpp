@@ -59,7 +59,7 @@ const plan::Node* Graph::aggregate_keyed_by(const plan::Node& scan) {
     node = consumers(*node)[0].consumer;
   } while (node->as<plan::Filter>() || node->as<plan::Project>());
   const plan::Aggregate* aggregate = node->as<plan::Aggregate>();
-  const auto is_field = [source](ColumnId key) { return std::ranges::count(source->fields, key) != 0; };
+  const auto is_field = [source](ColumnId key) { return std::ranges::contains(source->fields, key); };
   return aggregate && !aggregate->keys.empty() && std::ranges::all_of(aggregate->keys, is_field) ? node : nullptr;
 }
 

@@ -64,7 +64,7 @@ class ExplodeStage : public Stage {
     b.if_(explode.outer ? b.boolean(true) : size > 0, [&] {
       // Before the loop, so that each is computed once and not once for each element.
       for (ColumnId column : node_.columns) {
-        if (!std::ranges::count(explode.elements, column)) row.get(column);
+        if (!std::ranges::contains(explode.elements, column)) row.get(column);
       }
       for_each_row(frame, explode.outer ? b.max(size, b.i64(1)) : size, [&](ir::Value index) {
         Row result = row;

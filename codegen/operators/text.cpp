@@ -37,8 +37,8 @@ ir::Value text_options(Frame& frame, const plan::TextFormat& format, const ExprP
 ir::Value transcoder(ir::Builder& b, int32_t code_page) {
   constexpr int32_t kUnicodeAndAscii[] = {1200, 1201, 12000, 12001, 20127};
   if (code_page == plan::TextFormat{}.code_page) return b.null();
-  return std::ranges::count(kUnicodeAndAscii, code_page) ? b.call(USQL_HELPER(usql_unicode_transcoder))
-                                                         : b.call(USQL_HELPER(usql_icu_transcoder));
+  return std::ranges::contains(kUnicodeAndAscii, code_page) ? b.call(USQL_HELPER(usql_unicode_transcoder))
+                                                            : b.call(USQL_HELPER(usql_icu_transcoder));
 }
 
 uint32_t field_flags(const plan::TextFormat& format, TypeRef type, bool is_last) {

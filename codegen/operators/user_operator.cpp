@@ -21,7 +21,7 @@ struct Captures {
 
 plan::Columns carried_columns(const plan::Node& node, const plan::UserOperator& op) {
   plan::Columns carried = node.columns;
-  std::erase_if(carried, [&](ColumnId column) { return std::ranges::count(op.outputs, column) != 0; });
+  std::erase_if(carried, [&](ColumnId column) { return std::ranges::contains(op.outputs, column); });
   return carried;
 }
 

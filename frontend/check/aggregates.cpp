@@ -233,7 +233,7 @@ plan::Node* Grouping::build(Span span) {
   plan::Node* input = plan.extend(input_.node, keys_, key_ids_);
   plan::Node* result = nullptr;
   for (size_t branch = 0; branch <= distinct_lists_.size(); ++branch) {
-    if (!distinct_lists_.empty() && !std::ranges::count(folds_, branch, &Pending::branch)) continue;
+    if (!distinct_lists_.empty() && !std::ranges::contains(folds_, branch, &Pending::branch)) continue;
     plan::Node* groups = build_branch(input, branch, span);
     if (result == nullptr) {
       result = groups;
@@ -265,8 +265,8 @@ ExprPtr Grouping::over_groups(const ExprPtr& expression, const plan::Columns& al
       if (keys_[i]->op == Op::kWrap && same(part, keys_[i]->operands[0])) return make_core(key);
     }
     const auto column = std::ranges::find(input_.columns, part->id, &NamedColumn::id);
-    if (part->op != Op::kColumn || column == input_.columns.end() || std::ranges::count(key_ids_, part->id) ||
-        std::ranges::count(allowed, part->id)) {
+    if (part->op != Op::kColumn || column == input_.columns.end() || std::ranges::contains(key_ids_, part->id) ||
+        std::ranges::contains(allowed, part->id)) {
       return nullptr;
     }
     const bool has_position = std::ranges::any_of(keys_, [](const ExprPtr& key) { return integer_value(*key) > 0; });

@@ -60,7 +60,7 @@ bool add_file(Context& context, const ast::AssemblyFile& written, std::vector<ca
         : file.name.find_first_not_of('.') == std::string::npos ||
                 file.name.find_first_of(std::string_view("/\\\0", 3)) != std::string::npos
             ? "its name must be a file's, with no folder"
-        : std::ranges::count(files, file.name, &catalog::Part::name) != 0 ? "another of its files has the same name"
+        : std::ranges::contains(files, file.name, &catalog::Part::name) ? "another of its files has the same name"
         : size > kLargestAssembly ? "its files would have more than 16 MB in all; use DEPLOY RESOURCE for data"
                                   : nullptr;
     if (fault != nullptr) throw std::runtime_error(fault);

@@ -37,7 +37,7 @@ std::vector<Local> captures_of(const ExprPtr& query) {
   if (query->op == Op::kLambda) return free_locals(*query);
   std::vector<Local> locals;
   if (query->op != Op::kRetype && (query->op != Op::kCall || !query->callee.is_iterator())) return locals;
-  for (const ExprPtr& operand : query->operands) std::ranges::copy(captures_of(operand), std::back_inserter(locals));
+  for (const ExprPtr& operand : query->operands) locals.append_range(captures_of(operand));
   return locals;
 }
 
@@ -101,7 +101,8 @@ ExprPtr ExpressionChecker::check_node(const ast::Assignment& node, Span span) {
   const ExprPtr target = value(*node.target);
   if (target->op != Op::kLocal && !failed(target)) return context_.fail(node.target->span, kNotAssignable);
   for (const NamedLocal& query : locals_) {
-    if (std::ranges::count(query.captures, target->id, &Local::id)) return context_.fail(span, kStaleQuery, query.name);
+    if (std::ranges::contains(query.captures, target->id, &Local::id))
+      return context_.fail(span, kStaleQuery, query.name);
   }
   return assign(node, target, [&](const ExprPtr& next) { return make_store(target, next); }, span);
 }
@@ -248,7 +249,7 @@ ExprPtr ExpressionChecker::handler(const ast::Try::Catch& node) {
   const ExprPtr outer = std::exchange(exception_, exception);
   const ExprPtr body = statement(*node.body);
   exception_ = outer;
-  if (!std::ranges::count(free_locals(*body), exception->id, &Local::id)) return body;
+  if (!std::ranges::contains(free_locals(*body), exception->id, &Local::id)) return body;
   return scope.block({make_store(exception, caught), body}, span);
 }
 

@@ -47,7 +47,7 @@ void StatementChecker::skip(const ast::If::Branch& branch) {
   for (const ast::Statement& statement : branch.statements) {
     const std::string_view text = context_.diagnostics.sources().text(statement.span);
     for (const auto& [name, rowset] : context_.scope.rowsets) {
-      if (rowset && text.find(name) != std::string::npos) maybe_read_.push_back(rowset.node);
+      if (rowset && text.contains(name)) maybe_read_.push_back(rowset.node);
     }
   }
 }

@@ -35,7 +35,8 @@ ExprPtr ExpressionChecker::anonymous_object(const ast::New& node, Span span) {
     values.push_back(value(*initializer.values[0]));
     TypeRef type = values.back()->type;
     if (type->is_error()) return values.back();
-    if (std::ranges::count(names, name.text)) return context_.fail(name.span, kBadField, name.text, "is given twice");
+    if (std::ranges::contains(names, name.text))
+      return context_.fail(name.span, kBadField, name.text, "is given twice");
     if (type->kind == Type::kNull || type->kind == Type::kVoid || type->kind == Type::kFunc) {
       return context_.fail(name.span, kBadField, name.text, "cannot be '" + type->spelling() + "'");
     }
@@ -58,7 +59,7 @@ ExprPtr ExpressionChecker::user_struct(TypeRef type, const ast::New& node, Span 
   for (size_t i = 0; i < node.arguments.size(); ++i)
     fits &= set(node.arguments[i].name ? &*node.arguments[i].name : nullptr, i, node.arguments[i].value);
   for (const ast::Initializer& each : node.initializers) fits &= each.member && set(&*each.member, 0, each.values[0]);
-  if (!fits || std::ranges::count(values, nullptr) != 0)
+  if (!fits || std::ranges::contains(values, nullptr))
     return context_.fail(span, kStructFields, type->spelling(), fmt::join(type->fields, ", "));
   return std::ranges::any_of(values, failed) ? make_error(span) : make(Op::kNewRecord, type, span, std::move(values));
 }

@@ -167,7 +167,7 @@ TypeRef Conversions::common_type(const ExprList& values) {
   for (const ExprPtr& value : values) {
     if (failed(value)) return value->type;
     has_null |= value->type->kind == Type::kNull || value->type->kind == Type::kNullable;
-    if (value->type->kind != Type::kNull && !std::ranges::count(types, value->type->core())) {
+    if (value->type->kind != Type::kNull && !std::ranges::contains(types, value->type->core())) {
       types.push_back(value->type->core());
     }
   }

@@ -75,7 +75,7 @@ std::optional<catalog::Object> Definitions::require(const catalog::Name& name,
                                                     std::initializer_list<std::string_view> kinds, Span span) {
   std::optional<catalog::Object> found = find(name);
   try {
-    if (!found || std::ranges::count(kinds, found->kind) == 0) found = catalog().require(name, *kinds.begin());
+    if (!found || !std::ranges::contains(kinds, found->kind)) found = catalog().require(name, *kinds.begin());
   } catch (const catalog::Refusal& refusal) {
     Diagnostic& error = context_.report(span, kUnknownObject, refusal.what());
     if (found) return std::nullopt;
@@ -84,7 +84,7 @@ std::optional<catalog::Object> Definitions::require(const catalog::Name& name,
     };
     std::vector<std::string> neighbours;
     for (const catalog::Object& other : catalog().objects_in({})) {
-      if (std::ranges::count(kinds, other.kind) == 0) continue;
+      if (!std::ranges::contains(kinds, other.kind)) continue;
       if (other.name.container() == name.container()) neighbours.push_back(last_part(other.name));
       if (last_part(other.name) == last_part(name)) error.note(fmt::format("there is one named {}", other.name.text()));
     }
@@ -168,7 +168,7 @@ std::vector<size_t> Definitions::undo_since(size_t count) {
 
 void Definitions::redo(const std::vector<size_t>& changes) {
   for (const size_t index : changes) catalog().apply(context_.plan.steps[index].step);
-  applied_.insert(applied_.end(), changes.begin(), changes.end());
+  applied_.append_range(changes);
 }
 
 }  // namespace usql::check

@@ -113,7 +113,7 @@ struct DataSource {
   const Message* add_setting(const rt::sql::Setting& setting) {
     const auto& [key, value] = setting;
     const bool is_on = is_among(value, {"true", "yes", "sspi"});
-    if (value.find('\0') != std::string::npos) throw std::runtime_error("it holds a NUL character");
+    if (value.contains('\0')) throw std::runtime_error("it holds a NUL character");
     if (is_among(key, {"server", "data source", "address", "addr", "network address", "user id", "uid", "user",
                        "password", "pwd"})) {
       throw std::runtime_error(fmt::format("'{}' belongs in the credential", key));
@@ -265,7 +265,7 @@ Rowset Federation::read(const ast::External& node, Span span) {
   context_.plan.depends_on_files = true;
   TypedColumns columns;
   for (const rt::sql::RemoteColumn& column : *remote) {
-    if (column.name.empty() || std::ranges::count(columns, column.name, &TypedColumn::name) != 0) {
+    if (column.name.empty() || std::ranges::contains(columns, column.name, &TypedColumn::name)) {
       context_.report(node.text->span, kRemoteName, columns.size() + 1);
       return {};
     }

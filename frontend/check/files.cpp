@@ -133,7 +133,7 @@ Rowset QueryChecker::check_node(const ast::Extract& node, Span span) {
     scan.paths.push_back(path.value);
   }
   for (const NamedColumn& column : result.columns) {
-    if (std::ranges::count(scan.file_columns, column.id, &plan::Scan::FileColumn::id) != 0) continue;
+    if (std::ranges::contains(scan.file_columns, column.id, &plan::Scan::FileColumn::id)) continue;
     if (virtuals->contains(column.name)) {
       scan.file_columns.push_back({column.id, rt::FileColumnKind::kVirtual});
     } else {
@@ -164,7 +164,7 @@ Rowset QueryChecker::extract_by_user(const ast::Extract& node, plan::Scan scan, 
   Rowset files;
   std::vector<NamedColumn> produced;
   for (const NamedColumn& column : result.columns) {
-    (std::ranges::count(scan.fields, column.id) ? produced : files.columns).push_back(column);
+    (std::ranges::contains(scan.fields, column.id) ? produced : files.columns).push_back(column);
   }
   UserOperator extractor(*this, UserOperator::Kind::kExtract, *node.extractor.object);
   if (!extractor.resolve({}, produced)) return {};
@@ -185,7 +185,7 @@ Rowset QueryChecker::extract_by_user(const ast::Extract& node, plan::Scan scan, 
 bool QueryChecker::encode_by_user(const ast::Output& node, plan::Output& output, Rowset& rows, Span span) {
   UserOperator::Side side{{rows.node, {}}};
   std::ranges::copy_if(rows.columns, std::back_inserter(side.rows.columns),
-                       [&](const NamedColumn& column) { return std::ranges::count(output.fields, column.id); });
+                       [&](const NamedColumn& column) { return std::ranges::contains(output.fields, column.id); });
   for (const ColumnId column : output.path_columns) side.keys.push_back(plan_.read(column, span));
   UserOperator outputter(*this, UserOperator::Kind::kOutput, *node.outputter);
   if (!outputter.resolve({side.rows}, {})) return false;

@@ -57,7 +57,7 @@ class TextArguments {
         context_.report(span, kTooManyArguments, callee, names.size());
       } else if (name == "delimiter" && format != "Text") {
         context_.report(span, kFixedDelimiter, family, format);
-      } else if (!std::ranges::count(names, name)) {
+      } else if (!std::ranges::contains(names, name)) {
         context_.report(span, kUnknownParameter, callee, name).suggest(name, names);
       } else if (!given_.emplace(name, argument.value.get()).second) {
         context_.report(span, kRepeatedParameter, name);
@@ -154,9 +154,9 @@ std::optional<Format> check_format(Context& context, const ast::Expression& expr
   const std::string_view written = access ? last_part(*access->object) : "";
   const size_t reported = context.diagnostics.count();
   std::vector<std::string> known = {"Csv", "Tsv", "Text"};
-  const bool is_text = written == family && std::ranges::count(known, access->name.text);
+  const bool is_text = written == family && std::ranges::contains(known, access->name.text);
   if (TypeRef factories = context.library.find_type("Microsoft.Analytics.Defaults." + family))
-    std::ranges::copy(context.library.member_names(factories), std::back_inserter(known));
+    known.append_range(context.library.member_names(factories));
   Format format;
   if (is_text) {
     format.text = check_text_format(context, *call, access->name.text, direction, expression.span);
@@ -164,7 +164,7 @@ std::optional<Format> check_format(Context& context, const ast::Expression& expr
     context.report(access->object->span, kWrongDirection, reads ? "EXTRACT" : "OUTPUT", family).fix_it(family);
   } else if (written == family && access->name.text == "Orc") {
     context.report(expression.span, kNotSupported, access->name.text);
-  } else if (written == family && !std::ranges::count(known, access->name.text)) {
+  } else if (written == family && !std::ranges::contains(known, access->name.text)) {
     context.report(access->name.span, kUnknownFormat, family, access->name.text).suggest(access->name.text, known);
   } else if (const auto* bare = std::get_if<ast::MemberAccess>(&expression.node);
              bare && last_part(*bare->object) == family) {

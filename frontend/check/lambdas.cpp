@@ -38,7 +38,7 @@ bool ExpressionChecker::may_hold(const Expr& target, const Expr& function) const
 }
 
 TypeRef ExpressionChecker::without_kept_func(TypeRef type, Span span) {
-  if (type->kind == Type::kFunc || std::ranges::count(type->arguments, Type::kFunc, &Type::kind) == 0) return type;
+  if (type->kind == Type::kFunc || !std::ranges::contains(type->arguments, Type::kFunc, &Type::kind)) return type;
   return context_.fail(span, kNotSupported, "a collection of Func values")->type;
 }
 

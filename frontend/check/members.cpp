@@ -21,7 +21,7 @@ Candidates ExpressionChecker::candidates(TypeRef type, const std::string& name, 
   for (; type;
        type = type->kind == Type::kEnum ? context_.library.find_type("System.Enum") : context_.library.base_of(type)) {
     std::vector<TypeRef> bindings = type->arguments;
-    bindings.insert(bindings.end(), type_arguments.begin(), type_arguments.end());
+    bindings.append_range(type_arguments);
     for (Signature& signature : context_.library.members(type, name)) {
       if (signature.has(cxx::Passing::kSelf) != is_instance) continue;
       // `Cast<R>` leaves the type of its source to be inferred.
@@ -149,7 +149,7 @@ ExprPtr ExpressionChecker::call(const Meaning& methods, Operands operands, Span 
                                     result->callee.member->is_impure;
       return changes_variable ? context_.fail(span, kSharedVariable, methods.name) : result;
     }
-    all.insert(all.end(), stage.begin(), stage.end());
+    all.append_range(stage);
   }
   if (all.empty()) return report_unknown_member(methods.type, is_instance, {methods.name, span});
   return report_no_overload(all, operands, is_instance ? 1 : 0, span);

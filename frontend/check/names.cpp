@@ -28,7 +28,7 @@ bool is_absent_class(std::string_view name) {
   constexpr std::string_view kClasses[] = {"TimeZoneInfo", "Random",           "UriBuilder", "Console", "SortedSet",
                                            "SortedList",   "SortedDictionary", "LinkedList", "Queue",   "Stack",
                                            "IList",        "IDictionary"};
-  return std::ranges::count(kClasses, name) != 0;
+  return std::ranges::contains(kClasses, name);
 }
 
 Meaning value_meaning(ExprPtr value) {
@@ -181,7 +181,7 @@ ExprPtr ExpressionChecker::find_qualified_column(const ast::MemberAccess& node, 
   };
   if (qualifier.size() > 1 && std::ranges::any_of(columns_, is_object)) return nullptr;
   if (const ExprPtr column = find_column(qualifier, node.name)) return at(column, span);
-  if (std::ranges::count(columns_, qualifier[0].text, &NamedColumn::name) != 0) return nullptr;
+  if (std::ranges::contains(columns_, qualifier[0].text, &NamedColumn::name)) return nullptr;
   context_.report(node.name.span, kUnknownQualifiedColumn, qualifier.back().text, node.name.text)
       .suggest(node.name.text, names_of(columns_));
   return make_error(span);

@@ -140,8 +140,7 @@ Rowset QueryChecker::apply_user(const Rowset& input, const ast::Applier& node, b
 Rowset QueryChecker::grouped(const ast::Operator& node, std::vector<Rowset> inputs, const std::vector<ExprList>& keys,
                              const std::vector<const std::vector<ast::SortKey>*>& presorts) {
   Rowset both;
-  for (const Rowset& input : inputs)
-    both.columns.insert(both.columns.end(), input.columns.begin(), input.columns.end());
+  for (const Rowset& input : inputs) both.columns.append_range(input.columns);
   const OperatorClauses clauses(*this, node, both);
   std::vector<UserOperator::Side> sides;
   bool is_valid = clauses.is_valid;
@@ -190,7 +189,7 @@ Rowset QueryChecker::check_node(const ast::Combine& node, Span) {
   if (!left || !right) return {};
   right = with_fresh_ids(right);
   std::vector<NamedColumn> both = left.columns;
-  both.insert(both.end(), right.columns.begin(), right.columns.end());
+  both.append_range(right.columns);
   const ExprPtr condition = ExpressionChecker(context_, both).check(*node.condition, Type::of(Type::kBool));
   if (failed(condition)) return {};
   ExprList terms;

@@ -105,9 +105,8 @@ ExprPtr ExpressionChecker::check_node(const ast::Unary& node, Span span) {
   if (failed(operand)) return operand;
   return conversions_.lift({operand}, [&](const ExprList& core) {
     const ExprPtr result = unary_on_values(node.op, core[0], span);
-    return result
-               ? result
-               : context_.fail(span, kBadOperand, "+-!~"[static_cast<size_t>(node.op)], operand -> type -> spelling());
+    return result ? result
+                  : context_.fail(span, kBadOperand, "+-!~"[static_cast<size_t>(node.op)], operand->type->spelling());
   });
 }
 

@@ -75,7 +75,7 @@ bool ExpressionChecker::infer(Match& match, Operands& operands, std::vector<Type
     if (!body.body) return false;
     unify(match.targets[i]->arguments.back(), conversions_.common_type(body.results), bindings, first_free);
   }
-  return std::ranges::count(bindings, nullptr) == 0;
+  return !std::ranges::contains(bindings, nullptr);
 }
 
 ExprPtr ExpressionChecker::convert(Operand& operand, TypeRef to) {
@@ -102,14 +102,14 @@ std::optional<ExpressionChecker::Match> ExpressionChecker::match(const Candidate
     }
     if (place == visible.end() || operands[i].is_out != (parameters[*place].passing == cxx::Passing::kOut)) return {};
     const bool is_spread = expanded && *place == visible.back();
-    if (!is_spread && std::ranges::count(match.places, *place)) return {};
+    if (!is_spread && std::ranges::contains(match.places, *place)) return {};
     TypeRef declared = match.signature.parameters[*place];
     match.places.push_back(*place);
     match.targets.push_back(is_spread ? declared->arguments[0] : declared);
     match.specificity += specificity(match.targets.back());
   }
   for (size_t place : visible) {
-    if (std::ranges::count(match.places, place) || (expanded && place == visible.back())) continue;
+    if (std::ranges::contains(match.places, place) || (expanded && place == visible.back())) continue;
     const bool is_trailing = std::ranges::all_of(match.places, [&](size_t given) { return given < place; });
     if (!parameters[place].default_value && !(parameters[place].has_computed_default && is_trailing)) return {};
     ++match.defaults;

@@ -24,9 +24,7 @@ bool declares(const std::vector<ast::Statement>& statements, const std::string& 
 void declare_undeclared_parameters(Context& context, const ast::Script& script) {
   for (const auto& [name, text] : context.host.parameters) {
     const std::string variable = "@" + name;
-    if (declares(script.statements, variable) ||
-        context.diagnostics.sources().text(0).find(variable) == std::string::npos)
-      continue;
+    if (declares(script.statements, variable) || !context.diagnostics.sources().text(0).contains(variable)) continue;
     context.scope.scalars[variable] = context.add_parameter(variable, make_string(text, {}), text);
   }
 }

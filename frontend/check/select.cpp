@@ -114,7 +114,7 @@ class QueryChecker::Selection {
       const std::string text(text_of(error.span));
       const auto is_alias = [&](const ast::Select::Item& item) { return item.alias && item.alias->text == text; };
       const auto qualifies = [&](const std::string& name) {
-        return std::ranges::count(source_.columns, name, &NamedColumn::qualifier) > 0;
+        return std::ranges::contains(source_.columns, name, &NamedColumn::qualifier);
       };
       const bool is_in_where =
           node_.where && error.span.begin >= node_.where->span.begin && error.span.end <= node_.where->span.end;
@@ -130,9 +130,8 @@ class QueryChecker::Selection {
                  text_of({error.span.file, error.span.end, error.span.end + 1}) == ".") {
         hint = "a column is qualified by a rowset of this FROM, and by its alias if it has one";
       } else if (error.id == "misplaced-aggregate" && is_in_where) {
-        hint = text.find("OVER") == std::string::npos
-                   ? "WHERE sees single rows; filter groups with HAVING"
-                   : "name the window's value in one SELECT, and filter on that name in a second";
+        hint = !text.contains("OVER") ? "WHERE sees single rows; filter groups with HAVING"
+                                      : "name the window's value in one SELECT, and filter on that name in a second";
       }
       if (hint.empty()) continue;
       error.notes.clear();
@@ -171,7 +170,7 @@ class QueryChecker::Selection {
     if (!item.qualifier || values_.size() != before) return;
     Diagnostic& error = context_.report(item.qualifier->span, kUnknownQualifier, text_of(item.qualifier->span));
     const std::string& last = item.qualifier->parts.back().text;
-    std::ranges::count(qualifiers, last) != 0 ? error.fix_it(last) : error.suggest(last, qualifiers);
+    std::ranges::contains(qualifiers, last) ? error.fix_it(last) : error.suggest(last, qualifiers);
   }
 
   void check_item(const ast::Select::Item& item) {

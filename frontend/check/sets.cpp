@@ -48,7 +48,7 @@ bool QueryChecker::align_by_name(std::vector<Rowset>& inputs, const ast::SetOper
       if (!is_shared && !node.has_on && node.kind != Kind::kOuterUnion) {
         context_.report(span, kSetNames, column.name, "is not on both sides; BY NAME ON (*) would leave it out");
       }
-      if (is_shared && node.has_on && !node.on_star && !std::ranges::count(node.on, column.name, &ast::Name::text)) {
+      if (is_shared && node.has_on && !node.on_star && !std::ranges::contains(node.on, column.name, &ast::Name::text)) {
         context_.report(span, kSetNames, column.name, "is on both sides, so ON must list it or end in *");
       }
       if (!schema.find(column.name) && (is_shared || node.kind == Kind::kOuterUnion)) schema.columns.push_back(column);

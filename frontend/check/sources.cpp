@@ -190,7 +190,7 @@ Rowset QueryChecker::join(ast::Join::Kind kind, Rowset left, Rowset right, const
   plan::Join join{.kind = kind};
   if (condition) {
     std::vector<NamedColumn> both = left.columns;
-    both.insert(both.end(), right.columns.begin(), right.columns.end());
+    both.append_range(right.columns);
     join.conditions = {ExpressionChecker(context_, both).check(*condition, Type::of(Type::kBool))};
     if (failed(join.conditions[0])) return {};
   }
@@ -205,7 +205,7 @@ Rowset QueryChecker::join(ast::Join::Kind kind, Rowset left, Rowset right, const
   if (kind == Kind::kLeftOuter || kind == Kind::kFullOuter) optional_side(right);
 
   Rowset result = kind >= Kind::kRightSemi ? right : left;
-  if (kind <= Kind::kFullOuter) result.columns.insert(result.columns.end(), right.columns.begin(), right.columns.end());
+  if (kind <= Kind::kFullOuter) result.columns.append_range(right.columns);
   result.node = plan_.add(std::move(join), {left.node, right.node}, plan::unique(result.ids()), span);
   return result;
 }

@@ -44,7 +44,7 @@ void StatementChecker::check_all(const std::vector<ast::Statement>& statements) 
 
 void StatementChecker::warn_of_unused_rowsets() {
   std::vector<plan::Node*> roots = context_.plan.outputs;
-  roots.insert(roots.end(), maybe_read_.begin(), maybe_read_.end());
+  roots.append_range(maybe_read_);
   const std::vector<plan::Node*> live = plan::with_inputs(roots);
   const std::set<const plan::Node*> used(live.begin(), live.end());
   for (const auto& [name, node] : assigned_) {

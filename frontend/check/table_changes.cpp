@@ -50,13 +50,13 @@ std::optional<std::vector<size_t>> TableChange::positions_of(const std::vector<a
   const std::vector<size_t> labelled = has_label ? table_.schema.partition_positions() : std::vector<size_t>{};
   std::vector<size_t> positions;
   for (size_t i = 0; names.empty() && i < table_.schema.columns.size(); ++i) {
-    if (std::ranges::count(labelled, i) == 0) positions.push_back(i);
+    if (!std::ranges::contains(labelled, i)) positions.push_back(i);
   }
   for (const ast::Name& name : names) {
     const std::optional<size_t> position = find_column(context_, table_.schema, name);
     if (!position) return std::nullopt;
-    if (std::ranges::count(positions, *position) != 0 || std::ranges::count(labelled, *position) != 0) {
-      context_.report(name.span, std::ranges::count(labelled, *position) != 0 ? kLabelledColumn : kListedTwice,
+    if (std::ranges::contains(positions, *position) || std::ranges::contains(labelled, *position)) {
+      context_.report(name.span, std::ranges::contains(labelled, *position) ? kLabelledColumn : kListedTwice,
                       name.text);
       return std::nullopt;
     }
@@ -86,7 +86,7 @@ ExprList TableChange::whole_row(const std::vector<size_t>& positions, const Expr
     const auto& [name, type] = table_.schema.columns[i];
     if (row[i]) continue;
     row[i] = make_default(type, span_);
-    if (!type->accepts_null() && std::ranges::count(labelled, i) == 0)
+    if (!type->accepts_null() && !std::ranges::contains(labelled, i))
       context_.report(table_.span, kNeedsValue, name, table_.name.text(), type->spelling());
   }
   return row;
@@ -263,7 +263,7 @@ void TableChange::run(const ast::Merge& node) {
   const Rowset source = queries_.check(*node.source);
   for (const Clause::When when :
        {Clause::When::kMatched, Clause::When::kNotMatched, Clause::When::kNotMatchedBySource}) {
-    if (std::ranges::count(node.clauses, when, &Clause::when) == 0) continue;
+    if (!std::ranges::contains(node.clauses, when, &Clause::when)) continue;
     if (const Rowset rows =
             queries_.join(kJoins[static_cast<size_t>(when)], target, source, node.condition.get(), node.source->span))
       add_merged(rows, node, when);

@@ -33,7 +33,7 @@ bool add_column(Context& context, TypedColumns& columns, TypedColumn column, Spa
     context.report(span, kStoredType, column.type->spelling());
   } else if (column.name.starts_with('$') || column.name.ends_with(rt::parquet::kExactSuffix)) {
     context.report(span, kReservedColumn);
-  } else if (std::ranges::count(columns, column.name, &TypedColumn::name) != 0) {
+  } else if (std::ranges::contains(columns, column.name, &TypedColumn::name)) {
     context.report(span, kSameColumn, column.name);
   } else {
     columns.push_back(std::move(column));
@@ -83,7 +83,7 @@ bool TableSchema::add_layout(Context& context, const ast::TableLayout& layout) {
     const std::optional<size_t> position = find_column(context, *this, key.name);
     if (position && !suits(columns[*position].type))
       context.report(key.name.span, kKeyType, key.name.text, columns[*position].type->spelling(), what);
-    if (std::ranges::count(keys, key.name.text, &Key::column) != 0)
+    if (std::ranges::contains(keys, key.name.text, &Key::column))
       context.report(key.name.span, kSameKey, key.name.text);
     keys.push_back({key.name.text, key.descending});
   };
@@ -126,7 +126,7 @@ std::vector<size_t> TableSchema::partition_positions() const {
 
 bool TableSchema::is_key(std::string_view column) const {
   return std::ranges::any_of(std::array{&index_keys, &partition_keys, &distribution_keys},
-                             [&](const auto* keys) { return std::ranges::count(*keys, column, &Key::column) != 0; });
+                             [&](const auto* keys) { return std::ranges::contains(*keys, column, &Key::column); });
 }
 
 std::string TableSchema::definition(std::string_view table) const {

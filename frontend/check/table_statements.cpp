@@ -76,7 +76,7 @@ ExprPtr Tables::partition_exists(const std::vector<ast::Argument>& arguments, Sp
   std::vector<const ast::Expression*> values;
   for (const ast::Argument& argument : arguments) values.push_back(argument.value.get());
   ast::ObjectName name;
-  if (values.empty() || std::ranges::count(values, nullptr) != 0 || (name.parts = object_name_in(*values[0])).empty())
+  if (values.empty() || std::ranges::contains(values, nullptr) || (name.parts = object_name_in(*values[0])).empty())
     return context_.fail(span, kNeedsTableName);
   name.span = values[0]->span;
   const std::optional<Table> table = find(name, false);

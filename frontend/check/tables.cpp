@@ -81,8 +81,7 @@ Rowset Tables::joined(plan::JoinKind kind, const Rowset& left, const ExprList& l
   const Rowset other = queries_.with_fresh_ids(right);
   const ExprList values = queries_.read_all(other);
   Rowset result = left;
-  if (kind == plan::JoinKind::kLeftOuter)
-    result.columns.insert(result.columns.end(), other.columns.begin(), other.columns.end());
+  if (kind == plan::JoinKind::kLeftOuter) result.columns.append_range(other.columns);
   result.node =
       plan_.add(plan::Join{kind, left_keys, {values.begin() + static_cast<ptrdiff_t>(first_key), values.end()}},
                 {left.node, other.node}, plan::unique(result.ids()), span);
@@ -113,7 +112,7 @@ Rowset Tables::stored_rows(const Table& table, uint32_t retiring_statement) {
   for (const size_t position : table.schema.partition_positions())
     scan.file_columns.push_back({rows.columns[position].id, rt::FileColumnKind::kVirtual});
   for (const NamedColumn& column : rows.columns) {
-    if (std::ranges::count(scan.file_columns, column.id, &plan::Scan::FileColumn::id) == 0)
+    if (!std::ranges::contains(scan.file_columns, column.id, &plan::Scan::FileColumn::id))
       scan.fields.push_back(column.id);
   }
   if (const std::optional<catalog::Object> object = context_.definitions->find(table.name))

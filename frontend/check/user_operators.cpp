@@ -109,7 +109,7 @@ Rowset UserOperator::finish(plan::Node* input, Rowset result, const std::vector<
   const size_t reported = context_.diagnostics.count();
   const bool follows_script = out.is_dynamic || kind_ == Kind::kOutput;
   for (const cxx::Field& field : out.fields) {
-    if (std::ranges::count(produced, field.name, &NamedColumn::name)) continue;
+    if (std::ranges::contains(produced, field.name, &NamedColumn::name)) continue;
     context_.report(written_.span, kFieldWithoutColumn, field.name, out.name, "produced")
         .note("the field is declared at " + field.place);
   }
@@ -144,7 +144,7 @@ Rowset UserOperator::finish(plan::Node* input, Rowset result, const std::vector<
   const size_t first = result.columns.size();
   plan::Columns columns = plan::concat(plan::unique(result.ids()), node_.outputs);
   result.node = plan.add(std::move(node_), {input}, std::move(columns), written_.span);
-  result.columns.insert(result.columns.end(), produced.begin(), produced.end());
+  result.columns.append_range(produced);
   return queries_.replaced(result, first, values);
 }
 

@@ -102,7 +102,7 @@ class CodeBehindReader : public Reader {
       member.is_user_code = member.is_impure = member.can_throw = true;
       member.parameters.insert(member.parameters.begin(), {"memo", "System.Void", Passing::kMemo});
       reading_.callees.back().declaration = &record;
-      reading_.callees.back().name = spelling_of(context_.getRecordType(&record), context_);
+      reading_.callees.back().name = spelling_of(context_.getCanonicalTagType(&record), context_);
     }
   }
 

@@ -43,8 +43,8 @@ class LibraryReader : public Reader {
       classes_.push_back(record);
     } else if (name) {
       add_enum(*name, *llvm::cast<clang::EnumDecl>(tag));
-      reading_.type_names.push_back(spelling(context_.getTagDeclType(tag)));
-      if (size_of(context_.getTagDeclType(tag)) != sizeof(int32_t))
+      reading_.type_names.push_back(spelling(context_.getCanonicalTagType(tag)));
+      if (size_of(context_.getCanonicalTagType(tag)) != sizeof(int32_t))
         reading_.faults.push_back(*name + " is not an int32_t");
     }
     for (const bool is_extension : {false, true}) {
@@ -90,7 +90,7 @@ class LibraryReader : public Reader {
   void add_class(clang::CXXRecordDecl& record) {
     TypeDeclaration type{*annotation(record, "usql.type:")};
     type.base = annotation(record, "usql.base:").value_or("");
-    QualType instance = context_.getRecordType(&record);
+    QualType instance = context_.getCanonicalTagType(&record);
     if (clang::ClassTemplateDecl* generic = record.getDescribedClassTemplate()) {
       std::vector<clang::TemplateArgument> arguments;
       for (; type.arity < generic->getTemplateParameters()->size(); ++type.arity) {
@@ -119,7 +119,8 @@ class LibraryReader : public Reader {
     for (const clang::TemplateArgument& each : arguments) {
       list.addArgument(sema_.getTrivialTemplateArgumentLoc(each, QualType(), location));
     }
-    return sema_.CheckTemplateIdType(clang::TemplateName(&generic), location, list);
+    return sema_.CheckTemplateIdType(clang::ElaboratedTypeKeyword::None, clang::TemplateName(&generic), location, list,
+                                     nullptr, false);
   }
 
   uint32_t size_of(QualType type) const { return context_.getTypeSizeInChars(type).getQuantity(); }

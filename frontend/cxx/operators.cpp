@@ -109,8 +109,8 @@ bool is_splittable(const clang::CXXRecordDecl& record) {
 
 void read_state(const clang::CXXRecordDecl& record, Operator& op, std::string& fault) {
   const clang::ASTContext& context = record.getASTContext();
-  const clang::TypeInfoChars layout = context.getTypeInfoInChars(context.getRecordType(&record));
-  const bool is_inline = record.isTriviallyCopyable() && !holds_pointer(context.getRecordType(&record)) &&
+  const clang::TypeInfoChars layout = context.getTypeInfoInChars(context.getCanonicalTagType(&record));
+  const bool is_inline = record.isTriviallyCopyable() && !holds_pointer(context.getCanonicalTagType(&record)) &&
                          layout.Align.getQuantity() <= 8 && layout.Width.getQuantity() <= kLargestInlineState;
   op.state_size = static_cast<uint32_t>(sizeof(void*) + (is_inline ? (layout.Width.getQuantity() + 7) / 8 * 8 : 0));
   // A partial state may go to disk, which an object on the heap cannot.
@@ -187,7 +187,7 @@ std::string struct_fault(const clang::CXXRecordDecl& record) {
 
 Struct read_struct(const clang::CXXRecordDecl& record) {
   const clang::ASTContext& context = record.getASTContext();
-  Struct result{dotted_name(record), spelling_of(context.getRecordType(&record), context),
+  Struct result{dotted_name(record), spelling_of(context.getCanonicalTagType(&record), context),
                 place_of(*record.getDefinition())};
   for (const clang::FieldDecl* field : record.fields()) {
     result.fields.push_back({field->getNameAsString(), user_type_name(field->getType(), false),
@@ -200,7 +200,7 @@ std::optional<Operator> read_operator(const clang::CXXRecordDecl& record, const 
                                       std::string& fault) {
   const std::optional<Kind> kind = kind_of(record, method);
   if (!kind) return std::nullopt;
-  Operator op{*kind, spelling_of(record.getASTContext().getRecordType(&record), record.getASTContext())};
+  Operator op{*kind, spelling_of(record.getASTContext().getCanonicalTagType(&record), record.getASTContext())};
   if (kind == Kind::kAggregate) return read_state(record, op, fault), op;
   op.is_splittable = is_splittable(record);
   const clang::FunctionDecl* body = method.getDefinition();

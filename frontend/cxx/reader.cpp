@@ -4,6 +4,7 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Tooling/Tooling.h>
 
+#include "frontend/cxx/file_system.h"
 #include "frontend/cxx/walker.h"
 
 namespace usql::cxx {
@@ -11,14 +12,15 @@ namespace usql::cxx {
 struct Unit::Log {
   std::string text;
   llvm::raw_string_ostream stream{text};
-  clang::TextDiagnosticPrinter printer{stream, new clang::DiagnosticOptions};
+  clang::DiagnosticOptions options;
+  clang::TextDiagnosticPrinter printer{stream, options};
 };
 
 Unit::Unit(const std::string& path, const std::string& text, const std::vector<std::string>& flags, const Texts& others)
     : log_(std::make_unique<Log>()),
       ast_(clang::tooling::buildASTFromCodeWithArgs(
           text, flags, path, USQL_CLANG, std::make_shared<clang::PCHContainerOperations>(),
-          clang::tooling::getClangStripDependencyFileAdjuster(), others, &log_->printer)) {
+          clang::tooling::getClangStripDependencyFileAdjuster(), others, &log_->printer, file_system(flags))) {
   // Reading may instantiate templates, which can give messages.
   if (ast_) log_->printer.BeginSourceFile(ast_->getLangOpts(), &ast_->getPreprocessor());
 }

@@ -44,7 +44,7 @@ class Reader {
   explicit Reader(clang::ASTUnit& unit)
       : context_(unit.getASTContext()), sema_(unit.getSema()), policy_(context_.getLangOpts()) {
     policy_.SuppressUnwrittenScope = true;
-    policy_.PrintCanonicalTypes = true;
+    policy_.PrintAsCanonical = true;
   }
   virtual ~Reader() = default;
 

@@ -90,7 +90,7 @@ class Explainer {
 
   std::string enclosed(const ExprPtr& value) const {
     const std::string plain = text(value);
-    return value->op == Op::kColumn || plain.find(' ') == std::string::npos ? plain : "(" + plain + ")";
+    return value->op == Op::kColumn || !plain.contains(' ') ? plain : "(" + plain + ")";
   }
 
   std::string bare(ColumnId column) const { return computed_.contains(column) ? computed_.at(column) : name(column); }
@@ -152,7 +152,7 @@ class Explainer {
 
   std::string line(const Node& node, const Scan& scan) const {
     Columns converted = scan.fields;
-    std::erase_if(converted, [&](ColumnId field) { return !std::ranges::count(node.columns, field); });
+    std::erase_if(converted, [&](ColumnId field) { return !std::ranges::contains(node.columns, field); });
     const std::string comparisons = joined(scan.comparisons, [&](const Scan::Comparison& comparison) {
       constexpr const char* kRelations[] = {" < ", " > ", " <= ", " >= ", " == "};
       return name(scan.fields[comparison.field]) + kRelations[static_cast<size_t>(comparison.relation)] +

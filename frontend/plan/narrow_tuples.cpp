@@ -67,7 +67,7 @@ ExprPtr narrow_lookups(const ExprPtr& expression) {
 
 void narrow_json_tuples(Plan& plan) {
   std::map<ColumnId, Uses> uses;
-  for (const std::vector<Node*> live = plan.live_nodes(); Node * node : std::views::reverse(live)) {
+  for (const std::vector<Node*> live = plan.live_nodes(); Node* node : std::views::reverse(live)) {
     for_each_expression(*node, [](ExprPtr& expression) { expression = narrow_lookups(expression); });
     if (Project* project = node->as<Project>()) {
       for (size_t i = 0; i < project->values.size(); ++i) {

@@ -11,7 +11,7 @@ void enable_scans(Plan& plan) {
   // For each node, the variables of which one must hold for it to be needed; kAlways if it is needed anyway.
   constexpr uint32_t kAlways = UINT32_MAX;
   std::unordered_map<const Node*, std::set<uint32_t>> guards;
-  for (const std::vector<Node*> live = plan.live_nodes(); Node * node : std::views::reverse(live)) {
+  for (const std::vector<Node*> live = plan.live_nodes(); Node* node : std::views::reverse(live)) {
     std::set<uint32_t> own = std::move(guards[node]);
     const auto any_holds = [&] {
       ExprList terms;
@@ -146,8 +146,8 @@ size_t position_of(ColumnId column, const Columns& columns) {
 }
 
 bool reads_only(const Expr& expression, const Columns& columns) {
-  return !any_node(expression,
-                   [&](const Expr& node) { return node.op == Op::kColumn && !std::ranges::count(columns, node.id); });
+  return !any_node(
+      expression, [&](const Expr& node) { return node.op == Op::kColumn && !std::ranges::contains(columns, node.id); });
 }
 
 Consumers consumers_of(const std::vector<Node*>& live) {

@@ -139,7 +139,7 @@ Columns unique(const Columns& columns) {
 }
 
 Columns concat(Columns left, const Columns& right) {
-  left.insert(left.end(), right.begin(), right.end());
+  left.append_range(right);
   return left;
 }
 

@@ -66,7 +66,7 @@ struct Pruning {
 
 void prune_columns(Plan& plan) {
   std::unordered_map<const Node*, std::set<ColumnId>> wanted;
-  for (const std::vector<Node*> live = plan.live_nodes(); Node * node : std::views::reverse(live)) {
+  for (const std::vector<Node*> live = plan.live_nodes(); Node* node : std::views::reverse(live)) {
     const std::set<ColumnId> own = std::move(wanted[node]);
     std::set<ColumnId> used = own;
     std::visit(Pruning{*node, used}, node->op);

@@ -161,7 +161,7 @@ class Pushdown {
   void keep_key_filters(const ExprList& before) {
     if (!moves_key_filters_) return;
     for (const ExprPtr& filter : before) {
-      if (std::ranges::count(pending_, filter) == 0) relied_on_.insert(filter->id);
+      if (!std::ranges::contains(pending_, filter)) relied_on_.insert(filter->id);
     }
     pending_ = before;
   }

@@ -8,7 +8,7 @@ namespace {
 ExprList paths_of(const Plan& plan) {
   ExprList paths;
   for (const Node* node : plan.live_nodes()) {
-    if (const auto* scan = node->as<Scan>()) paths.insert(paths.end(), scan->paths.begin(), scan->paths.end());
+    if (const auto* scan = node->as<Scan>()) paths.append_range(scan->paths);
     if (const auto* output = node->as<Output>()) paths.push_back(output->path);
   }
   const auto add_file_fact = [&paths](const Expr& node) {

@@ -8,4 +8,5 @@ add_library(usql_syntax STATIC
   parse_query.cpp
   parse_statement.cpp
   parser.cpp)
+usql_precompile_headers(usql_syntax)
 target_link_libraries(usql_syntax PUBLIC usql_diagnostics PRIVATE icuuc)

@@ -48,7 +48,7 @@ TypeRef substitute(TypeRef type, std::span<const TypeRef> bindings) {
 }
 
 bool Signature::has(cxx::Passing passing) const {
-  return std::ranges::count(member->parameters, passing, &cxx::Parameter::passing) > 0;
+  return std::ranges::contains(member->parameters, passing, &cxx::Parameter::passing);
 }
 
 size_t Signature::type_parameter_count() const {

@@ -123,7 +123,7 @@ void Session::adopt(std::string_view changes) {
     add_file(file, site);
   }
   retired_.insert(other.retired.begin(), other.retired.end());
-  remarks_.insert(remarks_.end(), other.remarks.begin(), other.remarks.end());
+  remarks_.append_range(other.remarks);
 }
 
 void Session::publish() {

@@ -69,7 +69,7 @@ void sweep(const std::string& data_root, const File& lock, Catalog& catalog, int
 }  // namespace
 
 std::string data_path(const std::string& data_root, const std::string& file_name) {
-  if (file_name.find('/') != std::string::npos)
+  if (file_name.contains('/'))
     throw rt::JobError(rt::printable(metadata_path(data_root)) +
                        ": error: the catalog is damaged: it names a file outside its folder");
   return folder_of(data_root) + "/data/" + file_name;

@@ -67,7 +67,7 @@ void Inbox::deliver(std::span<RecordSink* const> sinks, Job::Share share) const 
   const Route route = sinks.front()->crossing().route;
   if (route == Route::kByRange) return deliver_range(*sinks.front(), share);
   Arrivals all;
-  for (const RecordSink* sink : sinks) std::ranges::copy(arrivals_for(*sink, share), std::back_inserter(all));
+  for (const RecordSink* sink : sinks) all.append_range(arrivals_for(*sink, share));
   const int bits = route == Route::kByHash ? choose_bits(all, false) : 0;
   for (RecordSink* sink : sinks) deliver_by_hash(*sink, arrivals_for(*sink, share), bits);
 }

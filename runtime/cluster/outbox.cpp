@@ -137,7 +137,7 @@ class Outbox::RecordOutlet final : public Outlet {
         } else if (is_ranged_) {
           find_bounds(loaded.back().blocks(), parcel);
         }
-        std::ranges::copy(loaded.back().blocks(), std::back_inserter(blocks));
+        blocks.append_range(loaded.back().blocks());
       }
     }
     outbox_.write(parcels, blocks);

@@ -66,7 +66,7 @@ std::optional<std::string> run(Words command, bool is_slurm = true) {
 }
 
 Words joined(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   return first;
 }
 

@@ -1,6 +1,7 @@
 // Slurm's commands, and the batch script. No user's text passes through a shell.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

@@ -40,7 +40,7 @@ USQL_INLINE inline uint64_t hash_pair(const char* data, size_t size, const uint6
 }
 
 USQL_INLINE inline char* write_big_endian(char* out, uint64_t word, uint32_t bits, bool descending) {
-  store(out, __builtin_bswap64((descending ? ~word : word) << (64 - bits)));
+  store(out, std::byteswap<uint64_t>((descending ? ~word : word) << (64 - bits)));
   return out + bits / 8;
 }
 
@@ -119,7 +119,7 @@ USQL_INLINE char* usql_key_write(char* out, ScalarType type, bool descending, co
 }
 
 USQL_INLINE void usql_key_read(const char* key, ScalarType type, bool descending, void* value) {
-  const uint64_t word = __builtin_bswap64(load<uint64_t>(key));
+  const uint64_t word = std::byteswap(load<uint64_t>(key));
   store_from_order_word(type, (descending ? ~word : word) >> (64 - word_bits(type)), value);
 }
 

@@ -77,7 +77,7 @@ struct Journal {
     for (const auto& [from, to] : renames) {
       const std::string inside = join_path(parent_of(from), "");
       if (!name_of(from).starts_with(prefix) || !to.starts_with(inside)) continue;
-      if (concat('/', to.substr(inside.size())).find("/../") != std::string::npos) continue;
+      if (concat('/', to.substr(inside.size())).contains("/../")) continue;
       const bool was_renamed = access(from.c_str(), F_OK) != 0 && errno == ENOENT;
       if (!was_renamed && std::rename(from.c_str(), to.c_str()) != 0) {
         fail_on_file(to, "finish a commit (the next job on this data root will try again)");
@@ -188,7 +188,7 @@ std::string Commit::stage(const std::string& target) {
   if (folders_.insert(folder).second) record(kStagingFolder, folder);
 
   const std::string path = join_path(folder, concat(staged_prefix(id_), staged_.size()));
-  const bool is_own = concat('/', target).find(concat('/', kHiddenPrefix)) != std::string::npos;
+  const bool is_own = concat('/', target).contains(concat('/', kHiddenPrefix));
   const File file = is_own ? File::try_open(path, O_WRONLY | O_CREAT | O_EXCL) : File::try_create_output(path);
   if (!file.is_open()) fail_on_file(target, "write");
   // A private file stays private; its owner must be able to write the staged one.

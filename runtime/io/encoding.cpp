@@ -106,7 +106,7 @@ class UnitConverter final : public Converter {
   static bool can_hold(char32_t code) { return sizeof(Unit) == 1 ? code < 0x80 : is_scalar_value(code); }
 
   Unit in_order(Unit unit) const {
-    return form_.is_big_endian ? static_cast<Unit>(__builtin_bswap32(unit) >> (32 - 8 * sizeof(Unit))) : unit;
+    return form_.is_big_endian ? static_cast<Unit>(std::byteswap<uint32_t>(unit) >> (32 - 8 * sizeof(Unit))) : unit;
   }
 
   UnitForm form_;

@@ -99,7 +99,7 @@ class Walk {
 
     std::vector<Match*> order;
     for (size_t first = 0; first < sorted.size(); first += sharers)
-      std::ranges::copy(merge(std::span(sorted).subspan(first, sharers)), std::back_inserter(order));
+      order.append_range(merge(std::span(sorted).subspan(first, sharers)));
     std::vector<Match> matches;
     matches.reserve(order.size());
     for (Match* match : order) matches.push_back(std::move(*match));
@@ -312,7 +312,7 @@ std::vector<InputFile> find_input_files(Job& job, const InputFiles& files) {
            ambiguity.empty() ? "; pass --allow-empty to read it as an empty rowset" : ambiguity);
     }
     if (found.empty()) found.reserve(matches.size());
-    const bool has_uri = !matches.empty() && std::ranges::count(columns, FileColumnKind::kUri, &FileColumn::kind) != 0;
+    const bool has_uri = !matches.empty() && std::ranges::contains(columns, FileColumnKind::kUri, &FileColumn::kind);
     const std::string uri_base = has_uri && location.store == nullptr ? real_path(location.base) : location.base;
     for (Match& match : matches) {
       const std::string uri = has_uri ? join_path(uri_base, below_base(location, match.path)) : "";

@@ -75,7 +75,7 @@ class NamedFiles final : public Destination {
       if (lane.places[file->number] == 0 && !piece.segment(index).empty()) gathered.push_back({0, file});
       lane.places[file->number] += piece.segment(index).size();
     }
-    for (size_t begin = 0; Piece::Segment & segment : gathered)
+    for (size_t begin = 0; Piece::Segment& segment : gathered)
       begin += std::exchange(lane.places[segment.file->number], segment.begin = begin);
     // The piece gets this buffer and may fill it, so growing it by a step each time would never end.
     if (lane.bytes.capacity() < piece.size) (lane.bytes = {}).reserve(piece.bytes.capacity());

@@ -14,7 +14,7 @@ std::filesystem::path resolved(const std::string& path) {
 
 void refuse_profile_path(const std::vector<std::string>& profiles, const std::string& target) {
   const std::filesystem::path path = profiles.empty() ? "" : resolved(target);
-  if (!path.empty() && std::ranges::count(profiles, path, resolved) != 0)
+  if (!path.empty() && std::ranges::contains(profiles, path, resolved))
     fail("both an output and --profile are written to '", target, "'");
 }
 

@@ -1,6 +1,7 @@
 // Object stores, as the rest of the runtime sees them. runtime/remote implements this, and only some jobs link it.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>

@@ -20,7 +20,7 @@ inline bool may_name_store(std::span<const std::string> texts) {
   bool has_separator = false;
   for (const std::string_view text : texts) {
     has_bare_scheme |= is_store_scheme(text);
-    has_separator |= text.find("://") != std::string_view::npos;
+    has_separator |= text.contains("://");
     for (size_t end = text.find(':'); end != std::string_view::npos; end = text.find(':', end + 1)) {
       size_t begin = end;
       while (begin != 0 && (ascii::is_letter(text[begin - 1]) || ascii::is_digit(text[begin - 1]))) --begin;

@@ -19,7 +19,7 @@ bool is_a(std::string_view type, std::string_view wanted) {
       {"OverflowException", "ArithmeticException"},
       {"UriFormatException", "FormatException"}};
   if (wanted == "Exception" || (wanted == "SystemException" && type != "Exception")) return true;
-  return type == wanted || std::ranges::count(kBases, std::pair(type, wanted)) > 0;
+  return type == wanted || std::ranges::contains(kBases, std::pair(type, wanted));
 }
 
 }  // namespace

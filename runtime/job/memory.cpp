@@ -151,7 +151,7 @@ std::vector<char*> Memory::take_idle_regions() {
   std::vector<char*> idle;
   if (free_.size() < scattered_ + kManyRegions * kChunksPerRegion) return idle;
   std::vector<char*> chunks = std::exchange(free_, {});
-  for (Lane& lane : lanes_) std::ranges::copy(std::exchange(lane.free, {}), std::back_inserter(chunks));
+  for (Lane& lane : lanes_) chunks.append_range(std::exchange(lane.free, {}));
   std::ranges::sort(chunks);
   for (char* chunk : chunks) {
     free_.push_back(chunk);

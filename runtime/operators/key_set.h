@@ -11,7 +11,7 @@ namespace usql::rt {
 inline constexpr uint64_t kMostFilterBits = uint64_t{1} << 25;
 
 USQL_INLINE inline uint64_t word_of(const KeyedRecord* row, KeyWord word) {
-  return __builtin_bswap64(load<uint64_t>(key_of(row) + word.offset)) >> (64 - word.bits);
+  return std::byteswap(load<uint64_t>(key_of(row) + word.offset)) >> (64 - word.bits);
 }
 
 // Numbers the values of a set from 0, in their order.

@@ -4,6 +4,8 @@
 // past the end of a key without masking: those bytes never decide an order.
 #pragma once
 
+#include <bit>
+
 #include "runtime/operators/record_list.h"
 
 namespace usql::rt {
@@ -11,7 +13,7 @@ namespace usql::rt {
 using SortedRecords = std::span<const KeyedRecord* const>;
 
 // Eight bytes as a number that compares as they do.
-inline uint64_t ordered_word(const char* bytes) { return __builtin_bswap64(load<uint64_t>(bytes)); }
+inline uint64_t ordered_word(const char* bytes) { return std::byteswap(load<uint64_t>(bytes)); }
 
 // The keys agree before `depth`.
 inline bool key_less(const KeyedRecord* left, const KeyedRecord* right, size_t depth = 0) {

@@ -16,7 +16,8 @@ block()
   set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/html.cpp APPEND PROPERTY INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 endblock()
 
-# libbacktrace's header is among GCC's own, where Clang does not look.
-execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libbacktrace.a OUTPUT_VARIABLE backtrace_archive)
-cmake_path(GET backtrace_archive PARENT_PATH backtrace_folder)
+# Debian keeps libbacktrace and its header among the files of its own GCC, where Clang does not look.
+file(GLOB gcc_folders /usr/lib/gcc/${CMAKE_LIBRARY_ARCHITECTURE}/*)
+find_library(USQL_BACKTRACE_ARCHIVE libbacktrace.a PATHS ${gcc_folders} REQUIRED)
+cmake_path(GET USQL_BACKTRACE_ARCHIVE PARENT_PATH backtrace_folder)
 set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/symbols.cpp APPEND PROPERTY COMPILE_OPTIONS -idirafter${backtrace_folder}/include)

@@ -27,7 +27,7 @@ void add(Report::Operator& to, const Report::Operator& from) {
   add(to.files, from.files);
   for (size_t i = 0; i < to.inputs.size(); ++i) {
     to.inputs[i].bytes += from.inputs[i].bytes;
-    std::ranges::copy(from.inputs[i].heaviest_keys, std::back_inserter(to.inputs[i].heaviest_keys));
+    to.inputs[i].heaviest_keys.append_range(from.inputs[i].heaviest_keys);
   }
 }
 

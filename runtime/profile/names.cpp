@@ -24,7 +24,7 @@ std::string plain_name(const char* symbol) {
 
 std::string unique_name(const std::vector<Report::Source>& sources, std::string_view path) {
   std::string name(file_name(path));
-  for (int number = 2; std::ranges::count(sources, name, &Report::Source::name) != 0; ++number)
+  for (int number = 2; std::ranges::contains(sources, name, &Report::Source::name); ++number)
     name = std::string(file_name(path)) + " (" + std::to_string(number) + ")";
   return name;
 }

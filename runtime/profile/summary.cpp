@@ -122,7 +122,7 @@ std::string describe_work(const Report& report, const Report::Operator& op) {
 
 bool is_regex_code(std::string_view symbol) {
   return std::ranges::any_of(std::array{"Regex", "regex", "pcre2"},
-                             [&](const char* word) { return symbol.find(word) != std::string_view::npos; });
+                             [&](const char* word) { return symbol.contains(word); });
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ class S3 final : public Service {
     Request request{"POST", upload.key, {{"uploadId", upload.upload_id}}};
     request.set_body(body.str());
     const Response response = send(request);
-    if (response.is_success() && response.body.find("<CompleteMultipartUploadResult") != std::string::npos) return;
+    if (response.is_success() && response.body.contains("<CompleteMultipartUploadResult")) return;
     // An attempt whose answer was lost may have completed it.
     if (response.fault == Response::Fault::kNone && send({"HEAD", upload.key}).header(kUploadMark) == upload.name)
       return;

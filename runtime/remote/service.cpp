@@ -33,7 +33,7 @@ int most_attempts(const Response& response, bool has_answered) {
     case Fault::kPermanent: return 1;
     case Fault::kNone: break;
   }
-  if (std::ranges::count(std::initializer_list<long>{408, 429, 500, 502, 503, 504}, response.status) != 0)
+  if (std::ranges::contains(std::initializer_list<long>{408, 429, 500, 502, 503, 504}, response.status))
     return kWhileBusy;
   const std::string code = error_code(response);
   return code == "RequestTimeout" || code == "InternalError" || code == "SlowDown" ? kWhileBusy : 1;
@@ -178,7 +178,7 @@ void Service::check_access() {
 std::string error_code(const Response& response) {
   if (response.headers.contains("x-ms-error-code")) return word_of(response.header("x-ms-error-code"));
   // S3 may report a failure in the body of a success.
-  if (response.body.find("<Error") == std::string::npos) return "";
+  if (!response.body.contains("<Error")) return "";
   pugi::xml_document document;
   document.load_buffer(response.body.data(), response.body.size());
   return word_of(document.child("Error").child_value("Code"));

@@ -45,8 +45,8 @@ bool read_layout(std::string_view text, std::string_view layout, Guid& result) {
 
 // The first three groups are little-endian in the byte form. The swap is its own inverse.
 uint64_t swap_groups(uint64_t high) {
-  return __builtin_bswap32(static_cast<uint32_t>(high >> 32)) * (uint64_t{1} << 32) |
-         std::rotl(__builtin_bswap32(static_cast<uint32_t>(high)), 16);
+  return std::byteswap<uint32_t>(static_cast<uint32_t>(high >> 32)) * (uint64_t{1} << 32) |
+         std::rotl(std::byteswap<uint32_t>(static_cast<uint32_t>(high)), 16);
 }
 
 void check_size(Array<uint8_t> bytes, size_t size) {
@@ -84,20 +84,20 @@ String format_value(Arena& arena, Memo, Guid value, String format, const FormatP
 
 Guid GuidMembers::New(Array<uint8_t> b) {
   check_size(b, 16);
-  return {swap_groups(__builtin_bswap64(load<uint64_t>(b.data))), __builtin_bswap64(load<uint64_t>(b.data + 8))};
+  return {swap_groups(std::byteswap(load<uint64_t>(b.data))), std::byteswap(load<uint64_t>(b.data + 8))};
 }
 
 Guid GuidMembers::New(int32_t a, int16_t b, int16_t c, Array<uint8_t> d) {
   check_size(d, 8);
   return {
       uint64_t{static_cast<uint32_t>(a)} << 32 | uint64_t{static_cast<uint16_t>(b)} << 16 | static_cast<uint16_t>(c),
-      __builtin_bswap64(load<uint64_t>(d.data))};
+      std::byteswap(load<uint64_t>(d.data))};
 }
 
 Array<uint8_t> GuidMembers::ToByteArray(Arena& arena, Guid self) noexcept {
   char* bytes = arena.allocate(16);
-  store(bytes, __builtin_bswap64(swap_groups(self.high)));
-  store(bytes + 8, __builtin_bswap64(self.low));
+  store(bytes, std::byteswap<uint64_t>(swap_groups(self.high)));
+  store(bytes + 8, std::byteswap<uint64_t>(self.low));
   return {reinterpret_cast<uint8_t*>(bytes), 16};
 }
 

@@ -14,13 +14,13 @@ uint64_t to_hex(uint64_t value) {
   value = (value << 8 | value) & 0x00FF00FF00FF00FF;
   value = (value << 4 | value) & 15 * kEachByte;
   const uint64_t letters = (value + 6 * kEachByte) >> 4 & kEachByte;
-  return __builtin_bswap64(value + '0' * kEachByte + letters * ('a' - '0' - 10));
+  return std::byteswap<uint64_t>(value + '0' * kEachByte + letters * ('a' - '0' - 10));
 }
 
 // Decodes without checking, and then checks by encoding again.
 uint64_t from_hex(uint64_t text, bool& valid) {
   const uint64_t letters = text >> 6 & kEachByte;
-  uint64_t value = __builtin_bswap64((text & 15 * kEachByte) + letters * 9) & 15 * kEachByte;
+  uint64_t value = std::byteswap<uint64_t>((text & 15 * kEachByte) + letters * 9) & 15 * kEachByte;
   value = (value >> 4 | value) & 0x00FF00FF00FF00FF;
   value = (value >> 8 | value) & 0x0000FFFF0000FFFF;
   value = (value >> 16 | value) & 0xFFFFFFFF;

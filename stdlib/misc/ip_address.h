@@ -1,6 +1,8 @@
 // System.Net.IPAddress: text and bytes only, with no use of the network.
 #pragma once
 
+#include <bit>
+
 #include "stdlib/text/encoding.h"
 
 namespace usql {
@@ -55,13 +57,13 @@ struct USQL_MEMBERS("System.Net.IPAddress") IpAddressMembers {
   static IpAddress* MapToIPv6(Arena& arena, IpAddress* self) noexcept;
 
   static int16_t HostToNetworkOrder(int16_t host) noexcept {
-    return static_cast<int16_t>(__builtin_bswap16(static_cast<uint16_t>(host)));
+    return static_cast<int16_t>(std::byteswap<uint16_t>(static_cast<uint16_t>(host)));
   }
   static int32_t HostToNetworkOrder(int32_t host) noexcept {
-    return static_cast<int32_t>(__builtin_bswap32(static_cast<uint32_t>(host)));
+    return static_cast<int32_t>(std::byteswap<uint32_t>(static_cast<uint32_t>(host)));
   }
   static int64_t HostToNetworkOrder(int64_t host) noexcept {
-    return static_cast<int64_t>(__builtin_bswap64(static_cast<uint64_t>(host)));
+    return static_cast<int64_t>(std::byteswap<uint64_t>(static_cast<uint64_t>(host)));
   }
   static int16_t NetworkToHostOrder(int16_t network) noexcept { return HostToNetworkOrder(network); }
   static int32_t NetworkToHostOrder(int32_t network) noexcept { return HostToNetworkOrder(network); }

@@ -37,7 +37,7 @@ void add_class(CharSet& set, const CharSet& part, bool complement) {
   if (part.categories != 0) {
     set.categories |= complement ? kAllCategories & ~part.categories : part.categories;
   } else if (!complement) {
-    set.ranges.insert(set.ranges.end(), part.ranges.begin(), part.ranges.end());
+    set.ranges.append_range(part.ranges);
   } else {
     int next = 0;
     for (const auto& [first, last] : part.ranges) {

@@ -12,7 +12,7 @@ constexpr bool is_lower(char32_t c) { return c - U'a' < 26; }
 constexpr bool is_letter(char32_t c) { return is_lower(c | 0x20); }
 constexpr bool is_alphanumeric(char32_t c) { return is_letter(c) || is_digit(c); }
 constexpr bool is_space(char32_t c) { return c == U' ' || c - U'\t' < 5; }
-constexpr bool is_one_of(char c, std::string_view set) { return set.find(c) != std::string_view::npos; }
+constexpr bool is_one_of(char c, std::string_view set) { return set.contains(c); }
 constexpr char to_lower(char c) { return is_upper(c) ? static_cast<char>(c | 0x20) : c; }
 constexpr char to_upper(char c) { return is_lower(c) ? static_cast<char>(c ^ 0x20) : c; }
 

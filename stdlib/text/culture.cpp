@@ -48,7 +48,7 @@ String TextInfoMembers::ToTitleCase(Arena& arena, TextInfo* self, String str) {
   for (size_t offset = 0; offset < str.size;) {
     const char32_t first = next_code(str.data, offset);
     const bool starts_word = is_letter(first);
-    out.append_code(starts_word && first < 0x10000 ? ToUpper(self, static_cast<char16_t>(first)) : first);
+    out.append_code(starts_word && first < 0x10000 ? char32_t{ToUpper(self, static_cast<char16_t>(first))} : first);
     if (!starts_word) continue;
     bool lower = category_of(first) == UnicodeCategory::LowercaseLetter;
     size_t begin = offset;

@@ -86,7 +86,7 @@ String encode_narrow(Arena& arena, int32_t code_page, String text) {
   return write_string(arena, 2 * text.size, [=](char* out) {
     for (UnitReader units(text); !units.at_end();) {
       const char16_t unit = units.next();
-      *out++ = unit < limit_of(code_page) ? static_cast<char>(unit) : '?';
+      *out++ = char32_t{unit} < limit_of(code_page) ? static_cast<char>(unit) : '?';
     }
     return out;
   });

@@ -206,7 +206,7 @@ char32_t CharMembers::code_at(String text, int32_t index) {
   const char16_t unit = checked_unit(text, index);
   if (!is_high_surrogate(unit) || index + 1 == utf16_length(text)) return unit;
   const char16_t next = unit_at(text, index + 1);
-  return is_low_surrogate(next) ? join_surrogates(unit, next) : unit;
+  return is_low_surrogate(next) ? join_surrogates(unit, next) : char32_t{unit};
 }
 
 // Char keeps an old table for Latin-1.

@@ -129,7 +129,7 @@ struct USQL_MEMBERS("System.String") StringMembers {
   static bool is_trimmed(char32_t code, Array<char16_t> characters) {
     if (characters.size == 0) return is_white_space(code);
     bool found = false;
-    for (char16_t unit : characters) found |= unit == code;
+    for (const char32_t unit : characters) found |= unit == code;
     return found;
   }
 

@@ -206,7 +206,7 @@ String change_wide_case(Arena& arena, String text, char* changed, Case to, bool 
   return write_string(arena, 2 * text.size, [=](char* out) {
     for (size_t offset = 0; offset < text.size;) {
       const char32_t code = next_code(text.data, offset);
-      out = write_code(out, code < 0x10000 ? change_case(static_cast<char16_t>(code), to, invariant) : code);
+      out = write_code(out, code < 0x10000 ? char32_t{change_case(static_cast<char16_t>(code), to, invariant)} : code);
     }
     return out;
   });

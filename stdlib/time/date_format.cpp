@@ -145,7 +145,7 @@ DateFormat::DateFormat(std::string_view format, bool invariant) {
   if (pattern.empty() || !fields) throw_format(format, "a date format");
   fields_ = std::move(*fields);
   layout_ = FixedLayout(fields_);
-  has_clock_hour_ = std::ranges::count(fields_, 'h', &FormatField::letter) != 0;
+  has_clock_hour_ = std::ranges::contains(fields_, 'h', &FormatField::letter);
   is_round_trip_ = is_standard && ascii::to_lower(format[0]) == 'o';
   is_universal_ = is_standard && ascii::is_one_of(format[0], "rRu");
   // No name or offset is longer than "September".

@@ -46,7 +46,7 @@ TEST_CASE("a long line is clipped around the caret, and control characters are m
   diagnostics.report({0, 5000, 9000}, kUnknown, "x");
   const std::string text = diagnostics.render();
   CHECK(text.starts_with("a:1:5001: "));
-  CHECK(text.find("xHERE\uFFFDy") != std::string::npos);
+  CHECK(text.contains("xHERE\uFFFDy"));
   CHECK(text.size() < 600);
 }
 

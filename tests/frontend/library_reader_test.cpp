@@ -40,7 +40,7 @@ struct USQL_EXTENSIONS("N.Linq") Linq {
 })";
 
 TEST_CASE("the library's annotations give its members and types, and the table keeps them") {
-  Unit unit("library.cpp", kLibrary, {"-std=c++20", "-I" USQL_SOURCE_DIR});
+  Unit unit("library.cpp", kLibrary, {"-std=c++23", "-I" USQL_SOURCE_DIR});
   REQUIRE(unit.messages() == "");
   const Reading reading = unit.read_library();
   const Declarations library = read_table(write_table(reading.declarations));
@@ -61,7 +61,7 @@ TEST_CASE("the library's annotations give its members and types, and the table k
   CHECK(signatures(library, "Pieces") ==
         "String[] N.Linq.Pieces(yield[] String yield, IEnumerable<Byte[]> source) extension");
   REQUIRE(reading.faults.size() == 1);
-  CHECK(reading.faults[0].find("N.Linq.Broken: its parameter 'letter'") != std::string::npos);
+  CHECK(reading.faults[0].contains("N.Linq.Broken: its parameter 'letter'"));
 
   const auto type = [&](const std::string& name) {
     return library.types.at(std::ranges::find(library.types, name, &TypeDeclaration::name) - library.types.begin());

@@ -23,7 +23,7 @@ CODE = """#include <usql/usql.h>
 #include "rate.h"
 namespace Shop { int Price(int n) { return n * kRate; } }
 """
-PROJECT = """cmake_minimum_required(VERSION 3.21)
+PROJECT = """cmake_minimum_required(VERSION 4.4)
 project(shop CXX)
 find_package(usqlc REQUIRED)
 add_library(tax STATIC tax/tax.cpp)

@@ -66,8 +66,6 @@ const Report::Operator& find(const Report& report, const std::string& kind) {
   return *found;
 }
 
-bool has(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
-
 TEST_CASE("one line of a long SELECT gets the time of the library code that it inlines") {
   const Profiled place;
   std::string script = concat(kExtract, "@out = SELECT\n");
@@ -91,7 +89,7 @@ TEST_CASE("a regular expression is named, though its machine code has no tables"
                                                        kOutput),
                                                 1000);
   CHECK(share(report, report.lines, 4) >= 0.85);
-  CHECK(has(report.costs.at(0).text, "regular expression"));
+  CHECK(report.costs.at(0).text.contains("regular expression"));
 }
 
 TEST_CASE("a C++ function has its line, and so has the line that calls it") {
@@ -113,7 +111,7 @@ int Quick(int n) { return n + 1; }
   CHECK(share(report, report.lines, 3) >= 0.85);
   CHECK(share(report, report.sources.at(1).lines, 6) >= 0.85);
   CHECK(report.functions.at(0).name == "Work::Slow");
-  CHECK(has(report.costs.at(0).text, "Work::Slow, hottest at job.usql.cpp:6"));
+  CHECK(report.costs.at(0).text.contains("Work::Slow, hottest at job.usql.cpp:6"));
 }
 
 TEST_CASE("a line that throws and catches for each row gets its time") {
@@ -220,8 +218,8 @@ INSERT INTO Sizes VALUES ("heavy", 1);
   const Report::Cost& cost = report.costs.at(0);
   CHECK(cost.cpu_seconds >= 0.85 * report.sampled_seconds);
   CHECK(cost.line == 3);
-  CHECK(has(report.sources.at(cost.source).text, "CREATE FUNCTION"));
-  CHECK(has(cost.text, "Slow"));
+  CHECK(report.sources.at(cost.source).text.contains("CREATE FUNCTION"));
+  CHECK(cost.text.contains("Slow"));
   CHECK(share(report, report.lines, 3) < 0.15);
   for (const Report::Operator& op : report.operators) CHECK(op.files.files_read == (op.kind == "scan" ? 1 : 0));
 }
@@ -245,7 +243,7 @@ struct Spinner {
   Report report = place.profile_at_length(concat(reduce, "@out = SELECT * FROM @r;\n", kOutput), 5000);
   CHECK(share(report, report.lines, 2) >= 0.85);
   CHECK(report.functions.at(0).name == "Spinner::Reduce");
-  CHECK(has(report.costs.at(0).text, "the key \"heavy\" has"));
+  CHECK(report.costs.at(0).text.contains("the key \"heavy\" has"));
   report = place.profile_at_length(
       concat(reduce, "@out = SELECT Enumerable.Range(1, 1000000).Sum(i => Math.Sqrt(i + total)) AS s FROM @r;\n",
              kOutput),
@@ -259,8 +257,8 @@ TEST_CASE("a comparison follows a line that has moved, and prints no control cha
   Report after{.sources = {{"b.usql", false, "new\ncheap\nslow \x1B[2J\n"}}, .spots = {{.line = 3, .cpu_seconds = 1}}};
   rt::summarize(before);
   rt::summarize(after);
-  CHECK(has(rt::changes_table(before, after), "-2.00 s  3.00 s  1.00 s  b.usql:3  slow \\x1B[2J\n"));
-  CHECK(has(rt::hot_lines_table(before), "100%  3.00 s  a.usql:2  slow \\x1B[2J\n"));
+  CHECK(rt::changes_table(before, after).contains("-2.00 s  3.00 s  1.00 s  b.usql:3  slow \\x1B[2J\n"));
+  CHECK(rt::hot_lines_table(before).contains("100%  3.00 s  a.usql:2  slow \\x1B[2J\n"));
 }
 
 TEST_CASE("wrong paths and reports are refused") {

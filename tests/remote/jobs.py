@@ -38,6 +38,6 @@ class JobTest(unittest.TestCase):
         return said
 
     def libraries(self, job):
-        table = subprocess.run(["llvm-readelf-19", "-d", self.root / job], capture_output=True, text=True, check=True)
+        table = subprocess.run(["llvm-readelf-22", "-d", self.root / job], capture_output=True, text=True, check=True)
         needed = [line for line in table.stdout.splitlines() if "(NEEDED)" in line and "ld-linux" not in line]
         return {line.split("[")[1].rstrip("]") for line in needed}

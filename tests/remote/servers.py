@@ -28,10 +28,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+sys.path.append(str(Path(__file__).resolve().parents[2] / "tools"))
+from benchmarks.peers import CACHE, install_from_npm  # noqa: E402
+
 HOST = "127.0.0.1"
-CACHE = Path(os.environ.get("BENCH_CACHE", Path.home() / ".cache/usql-bench"))
-# Later versions of Azurite report telemetry and need Node 22.
-AZURITE = "azurite@3.33.0"
+AZURITE = "azurite@3.38.0"
 SEAWEED = "seaweedfs=4.18"
 
 
@@ -206,11 +207,13 @@ def s3(folder: Path) -> Iterator[S3]:
 
 @contextlib.contextmanager
 def azure(folder: Path) -> Iterator[Azure]:
-    azurite = installed(CACHE / "azurite/node_modules/.bin/azurite-blob", "npm", "install", "--prefix",
-                        CACHE / "azurite", "--no-audit", "--no-fund", "--ignore-scripts", AZURITE)
+    azurite = CACHE / AZURITE / "node_modules/.bin/azurite-blob"
+    if not azurite.exists():
+        install_from_npm(AZURITE, CACHE / AZURITE, "--ignore-scripts")
     store = Azure(free_ports(1)[0])
     folder.mkdir(parents=True, exist_ok=True)
-    with running([azurite, "--blobHost", HOST, "--blobPort", store.port, "--inMemoryPersistence", "--silent"], folder,
+    with running([azurite, "--blobHost", HOST, "--blobPort", store.port, "--inMemoryPersistence", "--silent",
+                  "--disableTelemetry"], folder,
                  lambda: store.create("ready"), env={"AZURITE_ACCOUNTS": f"{Azure.ACCOUNT}:{store.secret}"}):
         yield store
 

@@ -56,7 +56,7 @@ Outcome Sandbox::run(const std::function<void(Job*)>& start, const Flags& flags)
   current_start = &start;
   bodies.clear();
   Flags words{"job", "--data-root", path(), "--temp-dir", path()};
-  words.insert(words.end(), flags.begin(), flags.end());
+  words.append_range(flags);
   std::vector<char*> argv;
   for (std::string& word : words) argv.push_back(word.data());
 

@@ -18,7 +18,7 @@ struct Outcome {
   int status;
   std::string messages;
 
-  bool says(std::string_view part) const { return messages.find(part) != std::string::npos; }
+  bool says(std::string_view part) const { return messages.contains(part); }
 };
 
 // A data root that is removed afterwards.

@@ -31,7 +31,7 @@ struct Layout {
   std::string group_key(uint32_t group) const {
     if (word.bits == 0) return has_group ? concat(group, '\0') : "";
     std::string key(word.offset + sizeof group, static_cast<char>(group == 0));
-    store(&key[word.offset], __builtin_bswap32(std::max(group, word.offset)));
+    store(&key[word.offset], std::byteswap<uint32_t>(std::max(group, word.offset)));
     return key;
   }
   uint32_t hash(uint32_t group) const {
@@ -42,7 +42,7 @@ struct Layout {
     std::string key = group_key(item.group);
     const auto group_size = static_cast<uint32_t>(key.size());
     key.append(shared_prefix, 'p');
-    for (const uint32_t part : {__builtin_bswap32(item.value), __builtin_bswap32(item.id)})
+    for (const uint32_t part : {std::byteswap<uint32_t>(item.value), std::byteswap<uint32_t>(item.id)})
       key.append(reinterpret_cast<const char*>(&part), 4);
     // Now and then a record is larger than a chunk and than a buffer.
     const size_t size = sizeof(KeyedRecord) + key.size() + (item.id % 2003 == 7 ? 40'000 : item.id % 50) + sizeof item;

@@ -133,7 +133,7 @@ struct Table : Sandbox {
     };
     const Outcome outcome = run(start, flags);
     seen.clear();
-    for (const auto& [task, rows] : by_task) seen.insert(seen.end(), rows.begin(), rows.end());
+    for (const auto& [task, rows] : by_task) seen.append_range(rows);
     return outcome;
   }
 

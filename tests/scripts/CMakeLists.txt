@@ -18,7 +18,6 @@ add_dependencies(driver_test usqlc)
 usql_add_test(formats_test SOURCES formats_test.cpp LIBRARIES usql_process)
 add_dependencies(formats_test usqlc)
 
-find_program(USQL_GCC g++ REQUIRED)
 usql_add_test(user_operators_test SOURCES operators_test.cpp LIBRARIES usql_process)
 target_compile_definitions(user_operators_test PRIVATE USQL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" USQL_GCC="${USQL_GCC}")
 add_dependencies(user_operators_test usqlc)

@@ -121,9 +121,9 @@ TEST_CASE_FIXTURE(Project, "the example runs, with its code-behind inlined") {
 
   REQUIRE(usqlc({"build", example + "report.usql", "--emit-llvm", "-o", "job.ll"}).status == 0);
   const std::string code = read_file("job.ll");
-  CHECK(code.find("define ") != std::string::npos);
-  CHECK(code.find("@_ZN3Web7Section") == std::string::npos);
-  CHECK(code.find("@usql_user_") == std::string::npos);
+  CHECK(code.contains("define "));
+  CHECK(!code.contains("@_ZN3Web7Section"));
+  CHECK(!code.contains("@usql_user_"));
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ class Job {
     INFO("usqlc said:\n", built.messages);
     CHECK(diagnostics_in(built.messages) == listed(diagnostics_));
     const bool is_rejected =
-        std::ranges::any_of(diagnostics_, [](const string& each) { return each.find(" error ") != string::npos; });
+        std::ranges::any_of(diagnostics_, [](const string& each) { return each.contains(" error "); });
     if (is_rejected || built.status != 0) return check_outcome(built, is_rejected || fails());
 
     for (const Words& variant : job_variants) {

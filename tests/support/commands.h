@@ -10,7 +10,7 @@ namespace usql::test {
 using Words = std::vector<std::string>;
 
 inline Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
+  first.append_range(second);
   return first;
 }
 
@@ -18,7 +18,7 @@ struct Outcome {
   int status = 0;
   std::string messages;
 
-  bool says(std::string_view text) const { return messages.find(text) != std::string::npos; }
+  bool says(std::string_view text) const { return messages.contains(text); }
 };
 
 // A scratch folder that is also the current one.

@@ -10,6 +10,7 @@ from pathlib import Path
 CACHE = Path(os.environ.get("BENCH_CACHE", Path.home() / ".cache/usql-bench"))
 PYTHON = CACHE / "peers/bin/python"
 DUCKDB = CACHE / "peers/bin/duckdb"
+NODE_VERSION = 26
 
 
 def output_of(*command: object, cwd: Path | None = None, environment: dict[str, str] | None = None) -> str:
@@ -23,6 +24,14 @@ def output_of(*command: object, cwd: Path | None = None, environment: dict[str, 
 def require(program: str, purpose: str) -> None:
     if not shutil.which(program):
         sys.exit(f"{sys.argv[0]} needs {program} on the PATH, to install {purpose} under {CACHE}")
+
+
+def install_from_npm(package: str, folder: Path, *flags: str) -> None:
+    require("npm", package)
+    version = output_of("node", "--print", "process.versions.node").strip()
+    if int(version.partition(".")[0]) < NODE_VERSION:
+        sys.exit(f"{sys.argv[0]} needs Node.js {NODE_VERSION} for {package}, and this is {version}")
+    output_of("npm", "install", "--prefix", folder, "--no-audit", "--no-fund", *flags, package)
 
 
 def install_python_peers() -> None:
@@ -49,5 +58,4 @@ def enter_python() -> None:
 def install_peers() -> None:
     install_python_peers()
     if not (CACHE / "node_modules/chdb").exists():
-        require("npm", "ClickHouse")
-        output_of("npm", "install", "--prefix", CACHE, "chdb@3.4.0")
+        install_from_npm("chdb@3.4.0", CACHE)

@@ -2,6 +2,7 @@
 
 add_executable(usql_declare main.cpp page.cpp)
 target_link_libraries(usql_declare PRIVATE usql_cxx_reader usql_table_format usql_modules usql_process usql_llvm)
+target_compile_definitions(usql_declare PRIVATE USQL_GCC_FLAG="${USQL_GCC_FLAG}")
 target_compile_options(usql_declare PRIVATE -O0)
 set_target_properties(usql_declare PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -94,7 +94,7 @@ std::string thunks_source(const cxx::Reading& library) {
 }
 
 int generate(const std::string& root, const std::string& folder) {
-  cxx::Unit unit(folder + "/library.cpp", kIncludes, {"-std=c++20", "-DFMT_HEADER_ONLY", "-I" + root});
+  cxx::Unit unit(folder + "/library.cpp", kIncludes, {"-std=c++23", USQL_GCC_FLAG, "-DFMT_HEADER_ONLY", "-I" + root});
   const cxx::Reading library = unit.has_errors() ? cxx::Reading() : unit.read_library();
   llvm::errs() << unit.messages();
   for (const std::string& fault : library.faults) llvm::errs() << "error: " << fault << "\n";

@@ -63,7 +63,7 @@ struct Section {
 
 void add_member(Section& section, const cxx::Member& member) {
   const bool is_static = !member.is_extension && member.name != "New" &&
-                         std::ranges::count(member.parameters, Passing::kSelf, &cxx::Parameter::passing) == 0;
+                         !std::ranges::contains(member.parameters, Passing::kSelf, &cxx::Parameter::passing);
   std::string name = member.name;
   std::string form = (is_static ? "static " : "") + spelling(member.result);
   if (name == "get_Item") {

@@ -115,7 +115,7 @@ std::string JobCache::job_path(std::string_view inputs) const {
     // store.
     const auto given = options_.parameters.find(name);
     if (kind != kParameterInput || given == options_.parameters.end()) continue;
-    digest.add(given->second.find('{') == std::string::npos ? "" : given->second);
+    digest.add(!given->second.contains('{') ? "" : given->second);
     digest.add(rt::may_name_store({{given->second, "://"}}) ? given->second.substr(0, given->second.find('/')) : "");
   }
   return folder_ / (digest.hex() + ".job");

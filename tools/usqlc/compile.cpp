@@ -179,8 +179,8 @@ class Compilation {
   std::vector<std::string> input_files() const {
     std::vector<std::string> paths = code_behind_.included_files();
     paths.insert(paths.end(), {options_.script, options_.script + ".cpp"});
-    if (plan_) paths.insert(paths.end(), plan_->files_read.begin(), plan_->files_read.end());
-    std::ranges::copy(library_candidates(options_.libraries), std::back_inserter(paths));
+    if (plan_) paths.append_range(plan_->files_read);
+    paths.append_range(library_candidates(options_.libraries));
     return paths;
   }
 

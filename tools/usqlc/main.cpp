@@ -12,7 +12,7 @@ namespace {
 
 std::vector<std::string> joined(std::initializer_list<std::vector<std::string>> parts) {
   std::vector<std::string> words;
-  for (const std::vector<std::string>& part : parts) words.insert(words.end(), part.begin(), part.end());
+  for (const std::vector<std::string>& part : parts) words.append_range(part);
   return words;
 }
 

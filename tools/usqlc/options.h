@@ -1,6 +1,7 @@
 // The command line of usqlc.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <stdexcept>

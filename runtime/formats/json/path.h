@@ -19,7 +19,7 @@ class Path {
   bool starts_with_elements() const { return !steps_.empty() && steps_[0].kind == Step::kSlice; }
   Path without_first_step() const;
   // If not, the places of its matches follow from the shape of the root.
-  bool has_filter() const { return std::ranges::count(steps_, Step::kFilter, &Step::kind) != 0; }
+  bool has_filter() const { return std::ranges::contains(steps_, Step::kFilter, &Step::kind); }
 
  private:
   class Parser;

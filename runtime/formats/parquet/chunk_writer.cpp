@@ -82,7 +82,7 @@ void bound_bytes(const Element& element, std::string_view values, Chunk& chunk) 
   const auto next_value = [&next, sign, width = element.width()] {
     const auto value = next_key<String>(next, width);
     const uint64_t mask = value.size >= 8 ? ~uint64_t{0} : ~(~uint64_t{0} >> 8 * value.size);
-    return Ranked{(__builtin_bswap64(load<uint64_t>(value.data)) & mask) ^ sign, value.view()};
+    return Ranked{(std::byteswap(load<uint64_t>(value.data)) & mask) ^ sign, value.view()};
   };
   Ranked min = next_value();
   Ranked max = min;

@@ -46,8 +46,8 @@ bool from_lz4(std::string_view bytes, char* out, size_t size) {
 // Blocks, each after its two sizes in big-endian order.
 bool from_hadoop_lz4(std::string_view bytes, char* out, size_t size) {
   while (bytes.size() >= 8) {
-    const size_t given = __builtin_bswap32(load<uint32_t>(bytes.data()));
-    const size_t taken = __builtin_bswap32(load<uint32_t>(bytes.data() + 4));
+    const size_t given = std::byteswap(load<uint32_t>(bytes.data()));
+    const size_t taken = std::byteswap(load<uint32_t>(bytes.data() + 4));
     if (taken > bytes.size() - 8 || given > size || !from_lz4(bytes.substr(8, taken), out, given)) return false;
     bytes.remove_prefix(8 + taken);
     out += given;

@@ -51,7 +51,7 @@ Decimal bytes_to_decimal(String bytes, const Leaf& leaf) {
     bytes = slice(bytes, 1);
   if (bytes.size > sizeof(Int128)) fail("a decimal has more than 38 digits");
   const UInt128 first =
-      UInt128{__builtin_bswap64(load<uint64_t>(bytes.data))} << 64 | __builtin_bswap64(load<uint64_t>(bytes.data + 8));
+      UInt128{std::byteswap(load<uint64_t>(bytes.data))} << 64 | std::byteswap(load<uint64_t>(bytes.data + 8));
   const Int128 mantissa = static_cast<Int128>(first) >> 8 * (sizeof(Int128) - bytes.size);
   if (mantissa == static_cast<int64_t>(mantissa)) return integer_to_decimal(static_cast<int64_t>(mantissa), leaf);
   return make_decimal(mantissa, static_cast<int32_t>(leaf.element.scale));
@@ -89,7 +89,7 @@ USQL_INLINE inline String to_text(String bytes, const Leaf&) {
 }
 
 Guid to_guid(String bytes, const Leaf&) {
-  return {__builtin_bswap64(load<uint64_t>(bytes.data)), __builtin_bswap64(load<uint64_t>(bytes.data + 8))};
+  return {std::byteswap(load<uint64_t>(bytes.data)), std::byteswap(load<uint64_t>(bytes.data + 8))};
 }
 
 template <class From>

@@ -156,7 +156,7 @@ uint64_t Scan::estimate() {
   share_out(shares);
   double rows = 0;
   for (const Share& share : shares) rows += static_cast<double>(share.group->row_count);
-  if (rows > kLeastSampledRows && (published != 0 || std::ranges::count(tests_, nullptr, &RowTest::filter) != 0)) {
+  if (rows > kLeastSampledRows && (published != 0 || std::ranges::contains(tests_, nullptr, &RowTest::filter))) {
     const size_t count = (std::min(shares.size(), 2 * kMostSamples) + 1) / 2;
     double passing = 0;
     job_.run_tasks(1, [&](Worker& worker, uint64_t) {
@@ -169,7 +169,7 @@ uint64_t Scan::estimate() {
   return estimate_ = static_cast<uint64_t>(rows * kBytesPerRow) / reduction_;
 }
 
-bool Scan::tests(const KeyFilter& filter) const { return std::ranges::count(tests_, &filter, &RowTest::filter) != 0; }
+bool Scan::tests(const KeyFilter& filter) const { return std::ranges::contains(tests_, &filter, &RowTest::filter); }
 
 uint64_t Scan::work() {
   read_footers();

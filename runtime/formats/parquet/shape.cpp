@@ -41,7 +41,7 @@ class Binder {
       is_exact_ = column != columns_.end();
       if (!is_exact_) column = columns_.find(field.name);
       const bool is_read =
-          field.is_used != 0 && column != columns_.end() && std::ranges::count(forgotten, field.name) == 0;
+          field.is_used != 0 && column != columns_.end() && !std::ranges::contains(forgotten, field.name);
       layout_.fields.push_back(is_read ? std::optional(bind(column->second, *field.type, {})) : std::nullopt);
     }
     return std::move(layout_);

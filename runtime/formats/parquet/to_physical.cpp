@@ -158,8 +158,8 @@ class PlainWriter {
 
  private:
   static UInt128 big_endian(UInt128 value) {
-    return UInt128{__builtin_bswap64(static_cast<uint64_t>(value))} << 64 |
-           __builtin_bswap64(static_cast<uint64_t>(value >> 64));
+    return UInt128{std::byteswap<uint64_t>(static_cast<uint64_t>(value))} << 64 |
+           std::byteswap<uint64_t>(static_cast<uint64_t>(value >> 64));
   }
 
   // Keeps as many leading bytes of each result as the leaf is wide.

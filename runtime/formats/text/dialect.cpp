@@ -38,7 +38,7 @@ Dialect::Dialect(const TextOptions& options, const Transcoder* transcoder)
   }
   const auto ends_rows = [this](const std::string& text) {
     const std::string_view ends = row_delimiter.empty() ? std::string_view("\r\n") : row_delimiter;
-    return !text.empty() && ends.find(text) != std::string_view::npos;
+    return !text.empty() && ends.contains(text);
   };
   // Scripts read whole lines so. No valid text holds this byte, so it parts no fields.
   if (ends_rows(delimiter) && columns.size() == 1) delimiter = "\xFF";

@@ -17,8 +17,6 @@ constexpr std::string_view kSilentAdvice = "silent : true drops such rows, and -
 // The next line, or the one after a blank. Advice to skip more would lose the rows before it.
 constexpr uint64_t kMostHeadingLines = 2;
 
-bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
 // What the first bytes of a file, or zero bytes anywhere, give away.
 std::string format_advice(const Dialect& dialect, const BadRow& row) {
   constexpr std::pair<std::string_view, std::string_view> kSignatures[] = {
@@ -34,7 +32,7 @@ std::string format_advice(const Dialect& dialect, const BadRow& row) {
   for (const auto& [signature, advice] : kSignatures) {
     if (row.line == 1 && row.text.starts_with(signature)) return std::string(advice);
   }
-  if (!contains(row.text, "\0"sv)) return {};
+  if (!row.text.contains("\0"sv)) return {};
   return "the file may be UTF-16; pass encoding : Encoding.Unicode or Encoding.BigEndianUnicode";
 }
 
@@ -74,9 +72,9 @@ std::string field_count_advice(const Dialect& dialect, const ParsedRow& fault, c
   if (fault.field_count == dialect.columns.size() + 1 && row.text.ends_with(dialect.delimiter)) {
     return "a delimiter at the end of a row makes one more field; declare a string column for it";
   }
-  if (!dialect.has(kQuoting) && contains(row.text, "\""))
+  if (!dialect.has(kQuoting) && row.text.contains("\""))
     return "if quotes protect delimiters here, pass quoting : true";
-  if (contains(row.text, '\\' + dialect.delimiter) && dialect.escape.empty()) {
+  if (row.text.contains('\\' + dialect.delimiter) && dialect.escape.empty()) {
     return "if a backslash protects delimiters here, pass escapeCharacter : '\\\\'";
   }
   return concat("every field must be declared, and a value that holds the delimiter",
@@ -96,7 +94,7 @@ std::string value_advice(const Dialect& dialect, const Column& column, std::stri
                   column.nullable != 0 ? "" : " and make the column nullable");
   }
   if (!dialect.has(kQuoting) && field.starts_with('"')) return "the field is quoted; pass quoting : true";
-  if (is_number && has_digit && contains(field, ",") && has_only("0123456789+-., ")) {
+  if (is_number && has_digit && field.contains(",") && has_only("0123456789+-., ")) {
     return concat("numbers take a decimal point, with no decimal comma or thousands separator; read ", column.name,
                   " as a string, and convert it with Replace and Parse");
   }

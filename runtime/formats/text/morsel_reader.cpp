@@ -141,7 +141,7 @@ void TextContext::consume(size_t begin) {
 
 void TextContext::run_batches() {
   TextBatch batch{.text = index_.text(), .file_values = file_->values.data(), .context = this};
-  batch.has_escapes = !dialect_.escape.empty() && window_.text().find(dialect_.escape) != std::string_view::npos;
+  batch.has_escapes = !dialect_.escape.empty() && window_.text().contains(dialect_.escape);
   batch.null_escape_size = dialect_.null_escape ? static_cast<uint32_t>(dialect_.null_escape->size()) : UINT32_MAX;
   for (const RowIndex::Run& run : index_.runs()) {
     run_ = &run;

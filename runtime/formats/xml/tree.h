@@ -2,6 +2,7 @@
 // evaluates XPath. No external entity or DTD is ever read.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <pugixml.hpp>

@@ -35,7 +35,7 @@ struct Diagnosis {
     text = narrow(message, size);
   }
 
-  bool says(std::string_view words) const { return text.find(words) != std::string::npos; }
+  bool says(std::string_view words) const { return text.contains(words); }
 
   // Here a driver's own words name the host and the user, and its state is often the same whatever the cause.
   const char* connection_fault() const {
@@ -59,7 +59,7 @@ std::string connection_string(const RemoteRowset& rowset) {
   std::vector<Setting> settings = parse_settings(rowset.settings, "{");
   const auto add = [&settings](std::string_view text) {
     for (Setting& setting : parse_settings(text, "{")) {
-      if (std::ranges::count(settings, setting.key, &Setting::key) == 0) settings.push_back(std::move(setting));
+      if (!std::ranges::contains(settings, setting.key, &Setting::key)) settings.push_back(std::move(setting));
     }
   };
   try {
@@ -70,7 +70,7 @@ std::string connection_string(const RemoteRowset& rowset) {
   // A driver passes over keys that it does not know. Without the second line, PostgreSQL's holds a whole result in
   // memory and gives text for a boolean.
   add("Encrypt=yes;TrustServerCertificate=no");
-  if (std::string_view(secret).find("SQL Server") == std::string_view::npos)
+  if (!std::string_view(secret).contains("SQL Server"))
     add("UseDeclareFetch=1;Fetch=8192;BoolsAsChar=0;ByteaAsLongVarBinary=1;LFConversion=0;CommLog=0");
   return write_settings(settings);
 }
@@ -127,7 +127,7 @@ Connection::Handles::~Handles() {
 }
 
 Connection::Connection(const RemoteRowset& rowset) : rowset_(rowset) {
-  if (rowset.text.find('\0') != std::string::npos) fail("a remote name or query cannot hold a NUL character");
+  if (rowset.text.contains('\0')) fail("a remote name or query cannot hold a NUL character");
   connect();
   product_ = text_info(SQL_DBMS_NAME);
   quote_ = ascii::trim(text_info(SQL_IDENTIFIER_QUOTE_CHAR));

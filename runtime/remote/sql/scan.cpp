@@ -201,7 +201,7 @@ class Scan final : public Source {
     const SQLRETURN result = USQL_ODBC(SQLFetch)(statement());
     is_at_end_ = result == SQL_NO_DATA;
     if (is_at_end_) return;
-    check(std::ranges::count(statuses_, SQL_ROW_ERROR) != 0 ? SQLRETURN{SQL_ERROR} : result);
+    check(std::ranges::contains(statuses_, SQL_ROW_ERROR) ? SQLRETURN{SQL_ERROR} : result);
     for (size_t row = 0; row < fetched_; ++row) {
       rows.start_row(++row_count_);
       for (Binding& binding : bindings_) take(binding, row, rows);

@@ -51,7 +51,7 @@ std::vector<Setting> parse_settings(std::string_view text, std::string_view quot
 std::string write_settings(std::span<const Setting> settings) {
   std::string text;
   for (const auto& [key, value] : settings) {
-    if (value.find('\0') != std::string::npos) fail("a value in it holds a NUL character");
+    if (value.contains('\0')) fail("a value in it holds a NUL character");
     // Some drivers take braces off only a few of their settings.
     const bool is_braced = value.find_first_of(";{}") != std::string::npos || ascii::trim(value) != value ||
                            key == "driver" || key == "pwd" || key == "password";

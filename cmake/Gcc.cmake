@@ -1,0 +1,15 @@
+# The GCC whose C++ library and start-up files go into usqlc and its jobs. Left alone, Clang would take the system's.
+
+set(USQL_GCC_VERSION 16)
+find_program(USQL_GCC NAMES g++-${USQL_GCC_VERSION} g++ REQUIRED)
+block(PROPAGATE USQL_GCC_FOLDER)
+  execute_process(COMMAND ${USQL_GCC} -dumpversion OUTPUT_VARIABLE version OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if(version VERSION_LESS USQL_GCC_VERSION)
+    message(FATAL_ERROR "usqlc needs GCC ${USQL_GCC_VERSION}, and ${USQL_GCC} is ${version}; set USQL_GCC to another g++")
+  endif()
+  execute_process(COMMAND ${USQL_GCC} -print-libgcc-file-name OUTPUT_VARIABLE libgcc OUTPUT_STRIP_TRAILING_WHITESPACE)
+  file(REAL_PATH ${libgcc} libgcc)
+  cmake_path(GET libgcc PARENT_PATH USQL_GCC_FOLDER)
+endblock()
+set(USQL_GCC_FLAG --gcc-install-dir=${USQL_GCC_FOLDER})
+set(CMAKE_CXX_FLAGS_INIT ${USQL_GCC_FLAG})
