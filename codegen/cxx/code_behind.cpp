@@ -22,6 +22,8 @@
 namespace usql {
 namespace {
 
+constexpr const char* kPrelude = USQL_HEADERS "/precompiled.h";
+
 class EmitModule : public clang::EmitLLVMOnlyAction {
  public:
   EmitModule(llvm::LLVMContext& context, std::unique_ptr<llvm::Module>& module)
@@ -94,7 +96,7 @@ bool CodeBehind::read_file(File unread) {
   file.unit.emplace(file.path, file.text, file.flags, file.others);
   // The precompiled header serves one processor, and only until a header changes.
   if (!file.unit->was_parsed()) {
-    file.flags = with(flags_, {"-include", USQL_HEADERS "/precompiled.h"});
+    file.flags = with(flags_, {"-include", kPrelude});
     file.unit.emplace(file.path, file.text, file.flags, file.others);
   }
   if (!file.unit->has_errors()) add_declarations(file);
@@ -156,8 +158,8 @@ std::unique_ptr<llvm::Module> CodeBehind::compile(llvm::LLVMContext& context) co
     for (const auto& [symbol, source] : file->thunks) text += source;
     // Optimising waits until the pipelines have been linked in. Warnings were printed by read().
     const std::vector<std::string> flags =
-        sanitize_ ? with(flags_, {"-w", "-include", USQL_HEADERS "/precompiled.h", "-O1", "-gdwarf-4",
-                                  "-gline-tables-only", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"})
+        sanitize_ ? with(flags_, {"-w", "-include", kPrelude, "-O1", "-gdwarf-4", "-gline-tables-only",
+                                  "-fsanitize=address,undefined", "-fno-sanitize-recover=all"})
                   : with(file->flags, {"-w", "-gdwarf-4", "-gline-tables-only", "-gno-column-info", "-Xclang",
                                        "-disable-llvm-passes"});
     std::unique_ptr<llvm::Module>& module = modules.emplace_back();

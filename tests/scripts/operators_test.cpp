@@ -51,7 +51,7 @@ int main() {
   return runs.size() == 2 && runs[0].last == 2 ? 0 : 1;
 })");
   const std::string headers = support_file("include");
-  const Outcome built = run({USQL_GCC, "-std=c++23", "-I" + headers, "test.cpp", "-o", "test"});
+  const Outcome built = run({USQL_GCC, "-std=c++20", "-I" + headers, "test.cpp", "-o", "test"});
   REQUIRE_MESSAGE(built.status == 0, built.messages);
   CHECK(run({"./test"}).status == 0);
 }
