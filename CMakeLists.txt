@@ -11,6 +11,7 @@ include(cmake/Gcc.cmake)
 project(usqlc VERSION 0.1.0 LANGUAGES C CXX)
 
 include(cmake/Settings.cmake)
+include(cmake/Precompiled.cmake)
 include(cmake/Llvm.cmake)
 include(cmake/Codecs.cmake)
 enable_testing()

@@ -25,16 +25,6 @@ add_compile_definitions(FMT_HEADER_ONLY)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-missing-designated-field-initializers
                     -ffp-contract=off -ffunction-sections -fdata-sections -fno-semantic-interposition)
 
-# For a target of many sources: reading these takes about half of the time of each.
-function(usql_precompile_headers target)
-  set(headers algorithm array atomic bit charconv chrono cmath condition_variable cstring deque functional map memory mutex
-              optional set span string unordered_map variant vector fmt/format.h ${ARGN})
-  list(TRANSFORM headers REPLACE ".+" "<\\0>")
-  target_precompile_headers(${target} PRIVATE ${headers})
-  # ccache may give back an older one.
-  target_compile_options(${target} PRIVATE "SHELL:-Xclang -fno-pch-timestamp")
-endfunction()
-
 if(USQL_SANITIZE)
   add_compile_options(-fsanitize=${USQL_SANITIZE} -fno-sanitize-recover=all -gline-tables-only -O1)
   add_link_options(-fsanitize=${USQL_SANITIZE})

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE USQL_RUNTIME_SOURCES CONFIGURE_DEPENDS *.cpp)
 list(FILTER USQL_RUNTIME_SOURCES EXCLUDE REGEX "/runtime/remote/[^/]*$")
 add_library(usql_runtime STATIC ${USQL_RUNTIME_SOURCES})
-usql_precompile_headers(usql_runtime)
+usql_precompile_headers(usql_runtime optimised)
 include(profile/Page.cmake)
 
 # Jobs are static, so these are the archives.
@@ -22,4 +22,5 @@ set(USQL_DOCUMENT_ARCHIVES ${document_archives} PARENT_SCOPE)
 # Object stores. Only the jobs that can reach one link this, and with it the system's libcurl and OpenSSL.
 file(GLOB USQL_REMOTE_SOURCES CONFIGURE_DEPENDS remote/*.cpp)
 add_library(usql_remote STATIC ${USQL_REMOTE_SOURCES})
+usql_precompile_headers(usql_remote optimised)
 target_link_libraries(usql_remote PUBLIC usql_runtime curl crypto)

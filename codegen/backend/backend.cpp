@@ -135,8 +135,9 @@ void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const 
     annotated->eraseFromParent();
   link(job, std::move(library), llvm::Linker::LinkOnlyNeeded);
   make_private(job);
-  // Everything is in the one static file, so no call or address needs an indirection.
-  for (llvm::GlobalValue& global : job.global_values()) global.setDSOLocal(!global.getName().starts_with("llvm."));
+  // No call or address needs an indirection. Only a shared library's thread-local variable cannot do without one.
+  for (llvm::GlobalValue& global : job.global_values())
+    global.setDSOLocal(!global.getName().starts_with("llvm.") && !(global.isThreadLocal() && global.isDeclaration()));
 
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;

@@ -100,7 +100,8 @@ bool CodeBehind::read_file(File unread) {
     file.unit.emplace(file.path, file.text, file.flags, file.others);
   }
   if (!file.unit->has_errors()) add_declarations(file);
-  llvm::errs() << file.unit->messages();
+  // Notes are to name the headers where they really are.
+  llvm::errs() << llvm::join(llvm::split(file.unit->messages(), USQL_HEADERS "/"), support_file("include/"));
   list(file.path, file.text);
   for (const auto& [path, text] : file.others) list(path, text);
   for (const std::string& header : file.unit->was_parsed() ? file.unit->included_files() : std::vector<std::string>{})

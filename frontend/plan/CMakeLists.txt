@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(usql_plan STATIC ${sources})
-usql_precompile_headers(usql_plan)
+usql_precompile_headers(usql_plan unoptimised)
 target_link_libraries(usql_plan PUBLIC usql_typed usql_syntax PRIVATE usql_stdlib)
 target_compile_options(usql_plan PRIVATE -O0)

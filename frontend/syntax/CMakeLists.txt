@@ -8,5 +8,5 @@ add_library(usql_syntax STATIC
   parse_query.cpp
   parse_statement.cpp
   parser.cpp)
-usql_precompile_headers(usql_syntax)
+usql_precompile_headers(usql_syntax optimised)
 target_link_libraries(usql_syntax PUBLIC usql_diagnostics PRIVATE icuuc)

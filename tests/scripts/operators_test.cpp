@@ -67,13 +67,21 @@ TEST_CASE_FIXTURE(Project, "a crash names the pipeline and leaves the output as 
   }
 }
 
+TEST_CASE_FIXTURE(Project, "a note about usqlc's own header gives its real path") {
+  write("job.usql", kCall);
+  write("job.usql.cpp", "#include <usql/usql.h>\nusql::Emit<int> wrong(1, 2, 3);");
+  const Outcome outcome = usqlc({"build", "job.usql", "-o", "job"});
+  CHECK_MESSAGE(outcome.says(support_file("include/stdlib/include/usql/operators.h:")), outcome.messages);
+}
+
 TEST_CASE_FIXTURE(Project, "--sanitize finds faults in code-behind, and none where there is none") {
   const auto sanitized = [&](const std::string& body) {
-    return run_job(kCall, "#include <vector>\nnamespace Lib { int F(int x) { " + body + " } }", {"--sanitize"});
+    return run_job(kCall, "#include <mutex>\n#include <vector>\nnamespace Lib { int F(int x) { " + body + " } }",
+                   {"--sanitize"});
   };
   CHECK(sanitized("return std::vector<int>(4).data()[x];").says("heap-buffer-overflow"));
   CHECK(sanitized("return x * 1'000'000'000;").says("signed integer overflow"));
-  const Outcome sound = sanitized("return x + 1;");
+  const Outcome sound = sanitized("std::once_flag flag; std::call_once(flag, [&x] { ++x; }); return x;");
   CHECK_MESSAGE(sound.status == 0, sound.messages);
   CHECK(read_file("out.csv") == "5\r\n");
 }
