@@ -18,8 +18,9 @@ foreach(kind IN ITEMS optimised unoptimised)
 endforeach()
 target_compile_options(usql_unoptimised_headers PRIVATE -O0)
 
-# usql_precompile_headers(LIBRARY optimised|unoptimised), where the second is for a library that is built with -O0.
-function(usql_precompile_headers library kind)
-  add_dependencies(${library} usql_${kind}_ready)
-  target_compile_options(${library} PRIVATE "SHELL:-include-pch '$<TARGET_OBJECTS:usql_${kind}_headers>'")
+# usql_precompile_headers(TARGET optimised|unoptimised), where the second is for a target that is built with -O0.
+function(usql_precompile_headers target kind)
+  add_dependencies(${target} usql_${kind}_ready)
+  # Clang refuses them under an executable's -fPIE.
+  target_compile_options(${target} PRIVATE -fPIC "SHELL:-include-pch '$<TARGET_OBJECTS:usql_${kind}_headers>'")
 endfunction()

@@ -10,6 +10,7 @@ function(usql_add_test name)
   target_link_libraries(${name} PRIVATE usql_test_main ${TEST_LIBRARIES})
   # Test bodies are long and cold: optimising them only slows the build.
   target_compile_options(${name} PRIVATE -O0)
+  usql_precompile_headers(${name} unoptimised)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES LABELS "${TEST_LABELS}")
