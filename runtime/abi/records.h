@@ -187,7 +187,7 @@ const KeyedRecord* usql_group_fetch(PageReader* reader, uint64_t index);
 // Gives EntryBatches.
 Sink* usql_aggregate(Job* job, const AggregateOptions* options, Pipeline* pipeline);
 // Adds an entry, zeroed but for its hash, and returns it; any pointer in the table may change. Returns null where
-// the table is full, and from then on always does, so that a group is either in the table or wholly in `overflow`.
+// the table is full, and goes on doing so, so that a table whose groups are given out has all of their rows.
 // A table that is being merged into, or is global, is never full.
 char* usql_group_insert(GroupTable* table, uint32_t hash);
 }

@@ -17,6 +17,8 @@ namespace {
 
 // Up to here a table stays in the last-level cache, and probing it beats partitioning.
 constexpr uint64_t kLargestTable = uint64_t{12} << 20;
+// A worker's table grows past that where the rows that it has turned away outweigh all groups.
+constexpr uint64_t kLargestGrownTable = 16 * kLargestTable;
 constexpr size_t kSparseSlots = size_t{128} << 10;
 // A table that is cleared for each partition pays for every slot that many times.
 constexpr size_t kSparseSlotsWhenReused = size_t{16} << 10;
@@ -35,12 +37,19 @@ class Trial {
     new_groups_ += new_groups;
   }
 
+  // A full table that serves some share of the rows has about that share of the groups, or less.
+  bool has_outweighed(uint64_t table_bytes) const {
+    return static_cast<double>(kept_bytes_) * served_share_ > 3 * static_cast<double>(table_bytes);
+  }
+
   void count_bytes(uint64_t bytes) {
     if ((bytes_ += bytes) < (is_futile_ ? kUntriedBytes : kTrialBytes)) return;
+    kept_bytes_ += is_futile_ ? bytes_ : missed_bytes_;
+    if (!is_futile_ && new_groups_ == 0)
+      served_share_ = 1 - static_cast<double>(missed_bytes_) / static_cast<double>(bytes_);
     // Where next to no row finds its group while there is room, there are far more groups than room.
-    const bool was_futile = !is_futile_ && (missed_bytes_ > bytes_ / 3 * 2 || new_groups_ > rows_ - rows_ / 32);
-    *this = {};
-    is_futile_ = was_futile;
+    is_futile_ = !is_futile_ && (missed_bytes_ > bytes_ / 3 * 2 || new_groups_ > rows_ - rows_ / 32);
+    bytes_ = missed_bytes_ = rows_ = new_groups_ = 0;
   }
 
  private:
@@ -52,6 +61,8 @@ class Trial {
   uint64_t rows_ = 0;
   uint64_t new_groups_ = 0;
   bool is_futile_ = false;
+  uint64_t kept_bytes_ = 0;  // In all stretches.
+  double served_share_ = 0;
 };
 
 class Aggregate final : public RecordSink {
@@ -163,6 +174,10 @@ class Aggregate final : public RecordSink {
       lane.trial.count_probes(count, lane.owner->size() - before);
     }
     lane.trial.count_bytes(rows.size());
+    const uint64_t limit = lane.owner->byte_limit();
+    if (lane.owner->is_full() && lane.trial.has_outweighed(limit) &&
+        2 * limit <= std::min(kLargestGrownTable, job_.memory().sink_limit() / 2))
+      lane.owner->raise_limit(2 * limit);
   }
 
   // Judges by the first records.

@@ -18,8 +18,14 @@ class alignas(64) GroupTableOwner {
   // While this is set, the table takes every group, whatever its limit.
   void set_unbounded(bool is_unbounded) { is_unbounded_ = is_unbounded; }
   void refuse_all() { table_.bypass = is_full_ = true; }
+  // It may then take groups of which it has refused rows.
+  void raise_limit(uint64_t byte_limit) {
+    byte_limit_ = byte_limit;
+    is_full_ = false;
+  }
   void clear();
 
+  uint64_t byte_limit() const { return byte_limit_; }
   size_t size() const { return size_; }
   bool is_full() const { return is_full_; }
   EntryBatch entries(size_t first, size_t most) const {
@@ -37,7 +43,7 @@ class alignas(64) GroupTableOwner {
 
   GroupTable& table_;
   const size_t entry_size_;
-  const uint64_t byte_limit_;
+  uint64_t byte_limit_;
   const size_t sparse_slots_;
   Buffer<uint32_t> slots_;
   Buffer<> entries_;

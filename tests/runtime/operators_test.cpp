@@ -8,6 +8,7 @@
 #include <mutex>
 #include <random>
 
+#include "runtime/operators/group_table.h"
 #include "runtime/operators/record_list.h"
 #include "tests/runtime/harness.h"
 
@@ -256,7 +257,9 @@ struct Sums {
       if (entry->hash == hash && entry->group == group) return entry;
     }
     auto* entry = reinterpret_cast<Entry*>(usql_group_insert(table, hash));
-    if (entry != nullptr) *entry = {entry->hash, group, table->arena->make<uint32_t>()};
+    if (entry == nullptr) return nullptr;
+    *entry = {entry->hash, group, table->arena->make<uint32_t>()};
+    table->arena->allocate(layout.shared_prefix);  // As a long key would.
     return entry;
   }
 
@@ -323,6 +326,32 @@ TEST_CASE("an aggregate gives each group once") {
                 .messages == "");
     REQUIRE(same_in_any_order(read_lines(box), expected));
   }
+}
+
+TEST_CASE("an aggregate's table grows rather than keep ever more rows of the same few groups") {
+  constexpr uint32_t kGroups = 4500;
+  constexpr uint32_t kRounds = 16;
+  std::vector<Item> items;
+  Lines expected;
+  for (uint32_t id = 0; id < kGroups * kRounds; ++id) items.push_back({id % kGroups, 1, 0});
+  for (uint32_t group = 0; group < kGroups; ++group) expected.push_back(concat(group, ' ', kRounds));
+  std::ranges::shuffle(items, std::mt19937(1));
+  Sums::layout = {.shared_prefix = 4000};
+  const AggregateOptions options{sizeof(Sums::Entry), 1, 0, Sums::save, Sums::merge, Sums::update, 0};
+  size_t held = 0;
+  const auto add = [&held](WorkerState* worker, const Item& item) {
+    GroupTable* table = local<GroupTable>(worker, 0);
+    Sums::add(table, item, &table->overflow, table->bypass != 0);
+    held = table->owner->size();
+  };
+  const auto start = [&](Job* job) {
+    ItemSource::add(job, items, 0, add,
+                    {usql_aggregate(job, &options, pipeline(job, Sums::emit, {lines_output(job)}))});
+  };
+  Sandbox box;
+  REQUIRE(box.run(start, {"--memory", "1G", "--threads", "1"}).messages == "");
+  CHECK(held > kGroups - 20);
+  CHECK(same_in_any_order(read_lines(box), expected));
 }
 
 bool is_related(const Item& left, const Item& right) { return (left.id + 2 * right.id) % 101 == 0 && left.id % 3 != 0; }
