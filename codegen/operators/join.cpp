@@ -7,7 +7,7 @@
 #include "codegen/operators/column_loop.h"
 #include "codegen/operators/keyed_records.h"
 #include "codegen/operators/stage.h"
-#include "runtime/inline/order.h"
+#include "runtime/abi/keys.h"
 
 namespace usql::codegen {
 namespace {
@@ -80,6 +80,8 @@ class JoinStage : public Stage {
     if (join_.left_keys.size() == 1 && rt::is_word_sized(scalar_type(join_.left_keys[0]->type))) {
       b.store(options + offsetof(rt::JoinOptions, only_word), b.i64(std::bit_cast<int64_t>(word_of(0))));
     }
+    b.store(options, USQL_FIELD(rt::JoinOptions, left_bounds), bounds_finder(0));
+    b.store(options, USQL_FIELD(rt::JoinOptions, right_bounds), bounds_finder(1));
     const ir::Variable left = b.variable(b.null());
     const ir::Variable right = b.variable(b.null());
     b.call(USQL_HELPER(usql_join), job, options, pipeline, left.address, right.address);
@@ -123,6 +125,24 @@ class JoinStage : public Stage {
         matches = evaluate(frame, make_chain(Op::kAnd, join_.conditions), row).scalar();
       });
       frame.b.return_(matches);
+    });
+  }
+
+  ir::Symbol bounds_finder(size_t side) {
+    if (join_.bounds.empty()) return {};
+    return unit().define("usql.bounds", ir::Heat::kHot, ir::Type::kVoid, 2, [&](Frame& frame) {
+      ir::Builder& b = frame.b;
+      frame.releasing([&] {
+        Row row;
+        layouts_[side].read(frame, b.parameter(1), row);
+        const auto word = [&](const ExprPtr& bound, int64_t if_null) {
+          const Datum value = evaluate(frame, bound, row);
+          return b.select(value.is_null(), b.i64(if_null),
+                          b.call(USQL_HELPER(usql_key_bound), scalar_type(value.type), value.spill()));
+        };
+        b.store(b.parameter(2), USQL_FIELD(rt::Bounds, low), word(join_.bounds[side].low, 0));
+        b.store(b.parameter(2), USQL_FIELD(rt::Bounds, high), word(join_.bounds[side].high, -1));
+      });
     });
   }
 

@@ -86,4 +86,17 @@ void find_comparisons(Scan& scan, const ExprList& predicates) {
   }
 }
 
+void find_orderings(const ExprPtr& predicate, std::vector<Ordering>& orderings) {
+  using enum rt::Relation;
+  std::set<ColumnId> present;
+  const ExprPtr test = unlifted(predicate, present);
+  const ExprList& parts = test->operands;
+  if (test->op == Op::kAnd || (test->op == Op::kBinary && test->binary == BinaryOperator::kAnd)) {
+    for (const ExprPtr& part : parts) find_orderings(part, orderings);
+  } else if (const rt::Relation relation = relation_of(*test).value_or(kEqual); relation != kEqual) {
+    const bool is_rising = relation == kLess || relation == kLessEqual;
+    orderings.push_back({parts[is_rising ? 0 : 1], parts[is_rising ? 1 : 0]});
+  }
+}
+
 }  // namespace usql::plan

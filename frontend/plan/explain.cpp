@@ -191,9 +191,12 @@ class Explainer {
     size_t next = 0;
     const std::string keys =
         joined(join.left_keys, [&](const ExprPtr& key) { return text(key) + " == " + text(join.right_keys[next++]); });
+    const char* method = join.bounds.empty() ? keys.empty() ? "nested-loop" : "hash"
+                         : keys.empty()      ? "range"
+                                             : "hash and range";
     return fmt::format("{} {} join{}{}; the build side is chosen by size when the job starts",
-                       kKinds[static_cast<size_t>(join.kind)], keys.empty() ? "nested-loop" : "hash",
-                       labelled(" on ", keys), labelled(", where ", texts(join.conditions, " && ")));
+                       kKinds[static_cast<size_t>(join.kind)], method, labelled(" on ", keys),
+                       labelled(", where ", texts(join.conditions, " && ")));
   }
   std::string line(const Node&, const Sort& sort) const {
     return (sort.limit ? "top " + text(sort.limit) : "sort") + labelled(" by ", order(sort.keys)) +

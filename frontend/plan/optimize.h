@@ -16,6 +16,8 @@ void push_filters(Plan& plan);
 // Once the joins are final: has each ask of the rows on their way to it, as early as can be, whether they may match.
 void push_key_filters(Plan& plan);
 void order_joins(Plan& plan, Environment& environment);
+// Finds the joins whose conditions hold only where two ranges overlap.
+void bound_joins(Plan& plan);
 void prune_columns(Plan& plan);
 // Once columns are pruned.
 void narrow_json_tuples(Plan& plan);
@@ -23,8 +25,10 @@ void narrow_json_tuples(Plan& plan);
 // It may run on any row, any number of times.
 inline bool is_safe(const ExprPtr& expression) { return !can_throw(*expression) && is_pure(*expression); }
 
-// Whether every column that `expression` reads is one of `columns`.
+ExprPtr or_if_it_throws(const ExprPtr& value, const ExprPtr& otherwise);
+
 size_t position_of(ColumnId column, const Columns& columns);
+// Whether every column that `expression` reads is one of `columns`.
 bool reads_only(const Expr& expression, const Columns& columns);
 
 // Makes a key of a condition that equates the two sides. Returns whether the key stands for the whole condition.

@@ -33,7 +33,10 @@ struct ExpressionVisitor {
   void operator()(Filter& filter) const { all(filter.predicates); }
   void operator()(Project& project) const { all(project.values); }
   void operator()(Explode& explode) const { all(explode.arrays, explode.repeats); }
-  void operator()(Join& join) const { all(join.left_keys, join.right_keys, join.conditions); }
+  void operator()(Join& join) const {
+    all(join.left_keys, join.right_keys, join.conditions);
+    for (Join::Bounds& bounds : join.bounds) all(bounds.low, bounds.high);
+  }
   void operator()(Sort& sort) const { all(sort.offset, sort.limit); }
   void operator()(Output& output) const { all(output.path, output.format, output.outputter, output.enabled); }
   void operator()(Window& window) const {

@@ -125,10 +125,17 @@ struct Join {
     // Whether, once it has dropped a row, it must go on to drop what later operators make of the others.
     bool is_relied_on = false;
   };
+  // The conditions hold only where each side's `low` is at most the other's `high`. These never throw, and are null
+  // where they say nothing of a row.
+  struct Bounds {
+    ExprPtr low;
+    ExprPtr high;
+  };
   JoinKind kind = JoinKind::kInner;
   ExprList left_keys;
   ExprList right_keys;
   ExprList conditions;
+  std::vector<Bounds> bounds;  // One for each side, or none.
   std::vector<FilteredKey> filtered_keys;
 
   const ExprList& keys(size_t side) const { return side == 0 ? left_keys : right_keys; }

@@ -85,9 +85,16 @@ struct FilteredKey {
   uint64_t is_relied_on = 0;
 };
 
+// Two rows match only if the `low` of each is at most the `high` of the other.
+struct Bounds {
+  uint64_t low;
+  uint64_t high;
+};
+using FindBounds = void (*)(WorkerState* worker, const KeyedRecord* row, Bounds* bounds);
+
 struct JoinOptions {
   JoinKind kind;
-  // The rest of the ON condition, or null. With an empty key this is a nested loop.
+  // The rest of the ON condition, or null. With an empty key and no bounds this is a nested loop.
   bool (*matches)(WorkerState* worker, const KeyedRecord* left, const KeyedRecord* right);
   uint64_t left_offset;  // Of each JoinInput.
   uint64_t right_offset;
@@ -95,6 +102,9 @@ struct JoinOptions {
   uint64_t filtered_key_count;
   const FilteredKey* filtered_keys;
   KeyWord only_word;  // Where the key is one such value, with or without a flag for null; else it has no bits.
+  // Both are null where the condition gives no bounds.
+  FindBounds left_bounds = nullptr;
+  FindBounds right_bounds = nullptr;
 };
 
 // Some rows of a group that is too large for one task.

@@ -123,6 +123,13 @@ USQL_INLINE void usql_key_read(const char* key, ScalarType type, bool descending
   store_from_order_word(type, (descending ? ~word : word) >> (64 - word_bits(type)), value);
 }
 
+USQL_INLINE uint64_t usql_key_bound(ScalarType type, const void* value) {
+  if (is_word_sized(type)) return order_word(type, value);
+  char key[kFixedKeySize];
+  write_decimal_key(key, load<Decimal>(value), false);
+  return std::byteswap(load<uint64_t>(key));
+}
+
 USQL_INLINE bool usql_key_may_match(const KeyFilter* filter, ScalarType type, const void* value) {
   if (filter->bits == nullptr) return true;
   // Whatever is out of range meets the word after the last, whose bit is clear or merely collides.

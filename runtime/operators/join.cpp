@@ -5,7 +5,7 @@
 // builds on the smaller. A pair that is too large is split again. One that will not split, or that holds much of
 // the work, is shared: its table is built a block at a time, and all workers probe each block.
 //
-// With an empty key there is one bucket, and the same code is a nested loop.
+// With an empty key there is one bucket, and the same code is a nested loop, or a search of that bucket's ranges.
 #include <array>
 #include <deque>
 
@@ -136,8 +136,9 @@ class Join final : public Stage {
       bytes += parts[part].bytes();
       resident += parts[part].resident_bytes();
     }
-    pinned_ = bytes + count * JoinTable::kBytesPerRow;
-    if (count > (rules_.has_key() ? JoinTable::kMostRows : kMostStreamedLoopRows) || !job_.memory().try_pin(pinned_))
+    pinned_ = bytes + count * JoinTable::bytes_per_row(rules_);
+    if (count > (rules_.tests_every_pair() ? kMostStreamedLoopRows : JoinTable::kMostRows) ||
+        !job_.memory().try_pin(pinned_))
       return;
     charged_ = pinned_ - std::min(bytes, resident);
     job_.memory().charge(static_cast<int64_t>(charged_));
@@ -156,8 +157,9 @@ class Join final : public Stage {
       store.spread_if_large();
       rows = store.finish().take_all();
     }
-    table_.plan(rows, 0, rules_.keeps_any(build), ranks, &job_);
-    job_.run_tasks(rows.size(), [&](Worker&, uint64_t part) { table_.build_part(part, std::move(rows[part])); });
+    table_.plan(rows, 0, rules_, build, ranks, &job_);
+    job_.run_tasks(rows.size(),
+                   [&](Worker& worker, uint64_t part) { table_.build_part(worker, part, std::move(rows[part])); });
   }
 
   // A large filter misses the cache, so it is made only once it would drop rows.
@@ -230,9 +232,9 @@ class Join final : public Stage {
     }
   }
 
-  void build_whole(JoinTable& table, RecordList rows, Side build) const {
-    table.plan({&rows, 1}, used_bits_, rules_.keeps_any(build));
-    table.build_part(0, std::move(rows));
+  void build_whole(Worker& worker, JoinTable& table, RecordList rows, Side build) const {
+    table.plan({&rows, 1}, used_bits_, rules_, build);
+    table.build_part(worker, 0, std::move(rows));
   }
 
   void join_in_tasks(Pair pair, const std::vector<size_t>& tasks) {
@@ -241,7 +243,7 @@ class Join final : public Stage {
     job_.run_phase(pipeline_, tasks.size(), [&](Worker& worker, uint64_t task) {
       JoinTable& table = tables[worker.index];
       const Side build = smaller(pair, tasks[task]);
-      build_whole(table, pair[build]->take(tasks[task]), build);
+      build_whole(worker, table, pair[build]->take(tasks[task]), build);
       JoinProbe probe(worker, rules_, table, build, pipeline_);
       pair[other(build)]->take(tasks[task]).drain(worker, scratch[worker.index], [&](Block rows) {
         probe.probe(rows);
@@ -261,7 +263,7 @@ class Join final : public Stage {
     std::vector<Buffer<>> scratch(job_.worker_count());
     for (RecordList& block : blocks) {
       const bool is_last = &block == &blocks.back();
-      build_whole(table_, std::move(block), build);
+      build_whole(job_.worker(0), table_, std::move(block), build);
       job_.run_phase(pipeline_, pieces.size(), [&](Worker& worker, uint64_t task) {
         ProbeHistory& history = histories[task];
         history = {std::move(history.matched), 0, is_last};

@@ -35,7 +35,10 @@ USQL_INLINE inline uint32_t tagged(const uint64_t* entries, uint32_t count, uint
 }  // namespace
 
 JoinRules::JoinRules(const JoinOptions& options)
-    : matches(options.matches), key_count(options.key_count), only_word(options.only_word) {
+    : matches(options.matches),
+      find_bounds{options.left_bounds, options.right_bounds},
+      key_count(options.key_count),
+      only_word(options.only_word) {
   using enum JoinKind;
   const JoinKind kind = options.kind;
   gives_pairs = kind == kInner || kind == kLeftOuter || kind == kRightOuter || kind == kFullOuter;
@@ -45,8 +48,8 @@ JoinRules::JoinRules(const JoinOptions& options)
   keeps_unmatched[kRight] = kind == kRightOuter || kind == kFullOuter || kind == kRightAnti;
 }
 
-void JoinTable::plan(std::span<const RecordList> parts, int used_bits, bool has_marks, std::optional<KeyRanks> ranks,
-                     Job* idle) {
+void JoinTable::plan(std::span<const RecordList> parts, int used_bits, const JoinRules& rules, Side build,
+                     std::optional<KeyRanks> ranks, Job* idle) {
   const auto reserve = [idle](auto& buffer, size_t count) {
     return idle != nullptr ? idle->reserve_together(buffer, count) : buffer.reserve(count);
   };
@@ -58,10 +61,12 @@ void JoinTable::plan(std::span<const RecordList> parts, int used_bits, bool has_
   bucket_bits_ = static_cast<int>(std::bit_width(std::max(size(), parts.size())));
   if (!ranks) reserve(bucket_starts_, (size_t{1} << bucket_bits_) + 1)[0] = 0;
   reserve(entries_, size());
-  if (has_marks) marks_.zeroed(size());
+  if (rules.keeps_any(build)) marks_.zeroed(size());
+  find_bounds_ = ranks ? nullptr : rules.find_bounds[build];
+  if (find_bounds_ != nullptr) ranges_.reserve(size());
 }
 
-void JoinTable::build_part(size_t part, RecordList rows) {
+void JoinTable::build_part(Worker& worker, size_t part, RecordList rows) {
   if (part == 0 && rows.count() != 0) typical_size_ = std::clamp<uint64_t>(rows.bytes() / rows.count(), 0, 256);
   parts_[part].load(std::move(rows));
   const auto for_each_row = [&](auto visit) {
@@ -84,6 +89,16 @@ void JoinTable::build_part(size_t part, RecordList rows) {
     const uint32_t hash = row->record.hash;
     entries_[ends[bucket_of(hash)]++] = uint64_t{hash} << kAddressBits | reinterpret_cast<uintptr_t>(row);
   });
+  if (find_bounds_ == nullptr) return;
+  const auto bounds_of = [&](uint64_t entry) {
+    Bounds bounds{};
+    find_bounds_(&worker, record_of(entry), &bounds);
+    return bounds;
+  };
+  for (uint32_t begin = part_starts_[part]; const uint32_t end : own) {
+    if (is_indexed(end - begin)) ranges_.add({entries_.data() + begin, end - begin}, begin, bounds_of);
+    begin = end;
+  }
 }
 
 void JoinTable::release(Worker& worker) {
@@ -106,7 +121,7 @@ void JoinProbe::probe(Block block, ProbeHistory* history) {
     if (table_.ranks_) {
       with_best_instructions([&]() USQL_INLINE_LAMBDA { match_ranks(rows); });
     } else {
-      rules_.has_key() ? match_batch(rows) : match_all(rows);
+      rules_.has_key() || table_.is_indexed(table_.size()) ? match_batch(rows) : match_all(rows);
     }
     probed_ += rows.size();
     hits_ += static_cast<uint64_t>(std::count(matched_, matched_ + rows.size(), true));
@@ -133,6 +148,7 @@ void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
         cursors[active] = {at, end, static_cast<uint16_t>(rows[index]->record.hash), static_cast<uint16_t>(index)};
         active += at != end;
       });
+  if (rules_.has_bounds()) active = match_ranges(rows, {cursors, active});
 
   while (active != 0) {
     worker_.job->check_cancelled(worker_);
@@ -163,6 +179,35 @@ void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
           if (cursors[place].index == row) cursors[place].end = cursors[place].at;
         });
   }
+}
+
+// Finishes the cursors whose buckets are indexed, and returns the number of the others, which then come first.
+size_t JoinProbe::match_ranges(std::span<const KeyedRecord* const> rows, std::span<Cursor> cursors) {
+  RangeIndex::Search searches[kBatchSize];
+  size_t count = 0;
+  size_t others = 0;
+  for (const Cursor cursor : cursors) {
+    if (table_.is_indexed(cursor.end - cursor.at)) {
+      searches[count] = {{}, cursor.at, cursor.end, cursor.index};
+      rules_.find_bounds[other(build_)](&worker_, rows[cursor.index], &searches[count++].bounds);
+    } else {
+      cursors[others++] = cursor;
+    }
+  }
+  table_.ranges_.narrow({searches, count});
+  const auto last_entry = [&](size_t index) { return &table_.entries_[std::max(searches[index].end, 1U) - 1]; };
+  for (size_t index = 0; index < count; ++index) __builtin_prefetch(last_entry(index));
+  fetching_ahead<12>(
+      count, [&](size_t index) { table_.prefetch(JoinTable::record_of(*last_entry(index))); },
+      [&](size_t index) {
+        worker_.job->check_cancelled(worker_);
+        const size_t row = searches[index].row;
+        table_.ranges_.walk(searches[index], [&](size_t entry) {
+          const KeyedRecord* built = JoinTable::record_of(table_.entries_[entry]);
+          return !in_same_group(built, rows[row]) || test_pair(entry, built, rows[row], row);
+        });
+      });
+  return others;
 }
 
 USQL_INLINE inline void JoinProbe::match_ranks(std::span<const KeyedRecord* const> rows) {

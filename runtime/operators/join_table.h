@@ -3,12 +3,14 @@
 // The table is built once and never grows. Its entries are sorted by bucket, and a bucket is a range of them, so
 // duplicates of a key lie side by side and cost other keys nothing. Buckets follow the top bits of the hash, as
 // partitions do, so workers build the parts of one table without meeting.
+// Where the condition gives bounds, a long bucket is also indexed by those.
 // Where the keys have ranks, there are no buckets: a key's rank is the place of its one entry.
 #pragma once
 
 #include <bit>
 
 #include "runtime/operators/key_set.h"
+#include "runtime/operators/range_index.h"
 
 namespace usql::rt {
 
@@ -21,11 +23,14 @@ struct JoinRules {
   explicit JoinRules(const JoinOptions& options);
 
   bool has_key() const { return key_count != 0; }
+  bool has_bounds() const { return find_bounds[kLeft] != nullptr; }
+  bool tests_every_pair() const { return !has_key() && !has_bounds(); }
   // Whether a row comes out alone, once it is known whether anything matched it.
   bool keeps(Side side, bool is_matched) const { return is_matched ? keeps_matched[side] : keeps_unmatched[side]; }
   bool keeps_any(Side side) const { return keeps_matched[side] || keeps_unmatched[side]; }
 
   decltype(JoinOptions::matches) matches;
+  FindBounds find_bounds[2];
   uint64_t key_count;
   KeyWord only_word;
   bool gives_pairs;
@@ -37,13 +42,15 @@ class JoinTable {
  public:
   static constexpr uint64_t kMostRows = uint64_t{1} << 30;
   // What the index adds for each row, at most.
-  static constexpr uint64_t kBytesPerRow = 20;
+  static uint64_t bytes_per_row(const JoinRules& rules) {
+    return 20 + (rules.has_bounds() ? RangeIndex::kBytesPerRow : 0);
+  }
 
   // Without `ranks` there is one part, or one for each partition by hash. In a table of one part, all rows may share
   // the top `used_bits` of their hash. Where no task is running, `idle` lends its workers.
-  void plan(std::span<const RecordList> parts, int used_bits, bool has_marks, std::optional<KeyRanks> ranks = {},
-            Job* idle = nullptr);
-  void build_part(size_t part, RecordList rows);
+  void plan(std::span<const RecordList> parts, int used_bits, const JoinRules& rules, Side build,
+            std::optional<KeyRanks> ranks = {}, Job* idle = nullptr);
+  void build_part(Worker& worker, size_t part, RecordList rows);
   void release(Worker& worker);
 
   // Sets the bit of each hash.
@@ -66,6 +73,9 @@ class JoinTable {
     for (size_t offset = 0; offset < last; offset += 64) __builtin_prefetch(bytes + offset);
     __builtin_prefetch(bytes + last);
   }
+  bool is_indexed(size_t bucket_size) const {
+    return find_bounds_ != nullptr && bucket_size >= RangeIndex::kShortestRun;
+  }
   size_t bucket_of(uint32_t hash) const { return uint64_t{std::rotl(hash, used_bits_)} >> (32 - bucket_bits_); }
 
   std::vector<LoadedRecords> parts_;
@@ -77,6 +87,8 @@ class JoinTable {
   Buffer<uint32_t> bucket_starts_;
   Buffer<uint64_t> entries_;
   Buffer<uint8_t> marks_;  // Whether each entry has matched.
+  FindBounds find_bounds_ = nullptr;
+  RangeIndex ranges_;
 };
 
 // Which probe rows have matched, where the build side comes in several blocks.
@@ -115,6 +127,7 @@ class JoinProbe {
   };
 
   void match_batch(std::span<const KeyedRecord* const> rows);
+  size_t match_ranges(std::span<const KeyedRecord* const> rows, std::span<Cursor> cursors);
   void match_ranks(std::span<const KeyedRecord* const> rows);
   void match_all(std::span<const KeyedRecord* const> rows);
   bool test_pair(size_t entry, const KeyedRecord* built, const KeyedRecord* row, size_t index);
