@@ -119,10 +119,16 @@ class AggregateStage : public Stage {
                          [&](Frame& frame) { (this->*body)(frame, frame.b.parameter(1), frame.b.parameter(2)); });
   }
 
-  uint64_t key_pointers() const {
+  // The words of an entry that point to bytes which each row is compared with.
+  uint64_t compared_pointers() const {
     uint64_t words = 0;
-    for (size_t i = 0; i < key_offsets_.size() && key_offsets_[i] < 64 * sizeof(void*); ++i) {
-      if (has_bytes(type_of(aggregate_.keys[i]))) words |= uint64_t{1} << key_offsets_[i] / sizeof(void*);
+    const auto add = [&](ColumnId column, size_t offset) {
+      if (has_bytes(type_of(column)) && offset < 64 * sizeof(void*)) words |= uint64_t{1} << offset / sizeof(void*);
+    };
+    for (size_t i = 0; i < key_offsets_.size(); ++i) add(aggregate_.keys[i], key_offsets_[i]);
+    for (size_t i = 0; i < state_offsets_.size(); ++i) {
+      const plan::FoldCall& call = aggregate_.calls[i];
+      if (call.fold == plan::Fold::kMin || call.fold == plan::Fold::kMax) add(call.result, state_offsets_[i]);
     }
     return words;
   }
@@ -255,7 +261,7 @@ class AggregateStage : public Stage {
   void update(Frame& frame, ir::Value table, ir::Value batch) {
     const ir::Value records = frame.b.load(batch, USQL_FIELD(rt::RecordBatch, records));
     for_each_row(frame, frame.b.load(batch, USQL_FIELD(rt::RecordBatch, count)), [&](ir::Value index) {
-      frame.b.call(USQL_HELPER(usql_table_look_ahead), table, batch, index, entry_size_, key_pointers());
+      frame.b.call(USQL_HELPER(usql_table_look_ahead), table, batch, index, entry_size_, compared_pointers());
       const ir::Value record = record_at(records, index);
       Row row;
       read_payload(frame, payload_of_record(record), inputs_, row);

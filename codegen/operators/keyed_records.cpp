@@ -93,36 +93,31 @@ KeyedLayout::KeyedLayout(std::vector<Part> group, std::vector<Part> order, plan:
 void KeyedLayout::write(ir::Builder& b, ir::Value buffer, ir::Value hash, const std::vector<Datum>& keys,
                         const Piece& payload) const {
   const Piece group = group_.piece(b, std::span(keys).first(group_.parts.size()));
-  const Piece order = order_.piece(b, std::span(keys).subspan(group_.parts.size()));
-  constexpr size_t kSizesBytes = sizeof(rt::KeyedRecord) - sizeof(rt::Record);
-  const auto write_all = [&](ir::Value sizes) {
-    const ir::Value record = sizes + -int64_t{sizeof(rt::Record)};
-    const ir::Value key = sizes + kSizesBytes;
-    const ir::Value group_end = group.write(key);
-    const ir::Value key_end = order.write(group_end);
-    b.store(record, USQL_FIELD(rt::KeyedRecord, group_size), group_end - key);
-    b.store(record, USQL_FIELD(rt::KeyedRecord, key_size), key_end - key);
-    return payload.write(key_end);
-  };
-  write_record(b, buffer, hash, {group.bound + order.bound + payload.bound + kSizesBytes, write_all});
+  write_record(b, buffer, hash, payload, group, order_.piece(b, std::span(keys).subspan(group_.parts.size())));
+}
+
+ir::Value KeyedLayout::end_of_group(ir::Value record) const {
+  const ir::Value key = record + sizeof(rt::Record);
+  const std::optional<uint32_t> size = group_.size_of(0, group_.parts.size());
+  return size ? key + *size : key + record.builder->call(USQL_HELPER(usql_record_group_size), record);
+}
+
+ir::Value KeyedLayout::payload_of(ir::Value record) const {
+  if (const std::optional<uint32_t> size = order_.size_of(0, order_.parts.size())) return end_of_group(record) + *size;
+  return record + sizeof(rt::Record) + record.builder->call(USQL_HELPER(usql_record_key_size), record);
 }
 
 void KeyedLayout::read(Frame& frame, ir::Value record, Row& row) const {
   ir::Builder& b = frame.b;
-  const ir::Value key = record + sizeof(rt::KeyedRecord);
-  const ir::Value group_end = key + b.load(record, USQL_FIELD(rt::KeyedRecord, group_size));
-  const ir::Value payload = payload_of_keyed_record(record);
-  group_.read(b, key, group_end, row);
+  const ir::Value group_end = end_of_group(record);
+  const ir::Value payload = payload_of(record);
+  group_.read(b, record + sizeof(rt::Record), group_end, row);
   order_.read(b, group_end, payload, row);
   read_payload(frame, payload, payload_, row);
 }
 
 uint32_t KeyedLayout::offset_of_value(size_t part) const {
   return group_.size_of(0, part).value() + flag_size(group_.parts[part].type);
-}
-
-ir::Value payload_of_keyed_record(ir::Value record) {
-  return record + sizeof(rt::KeyedRecord) + record.builder->load(record, USQL_FIELD(rt::KeyedRecord, key_size));
 }
 
 }  // namespace usql::codegen

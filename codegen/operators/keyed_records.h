@@ -1,4 +1,4 @@
-// Rows in the KeyedRecords of joins and sorts. A column that can be read back from the key is not in the payload.
+// Rows in the records of joins and sorts. A column that can be read back from the key is not in the payload.
 #pragma once
 
 #include "codegen/operators/records.h"
@@ -22,6 +22,7 @@ class KeyedLayout {
              const Piece& payload) const;
   // The values view the record.
   void read(Frame& frame, ir::Value record, Row& row) const;
+  ir::Value payload_of(ir::Value record) const;
 
   // Where a part's value starts in the key. No part before it is a string.
   uint32_t offset_of_value(size_t part) const;
@@ -40,11 +41,11 @@ class KeyedLayout {
     void read(ir::Builder& b, ir::Value begin, ir::Value end, Row& row) const;
   };
 
+  ir::Value end_of_group(ir::Value record) const;
+
   Section group_;
   Section order_;
   plan::Columns payload_;
 };
-
-ir::Value payload_of_keyed_record(ir::Value record);
 
 }  // namespace usql::codegen

@@ -92,17 +92,20 @@ ir::Value hash_of(ir::Builder& b, const std::vector<Datum>& keys) {
   return hash.to(ir::Type::kI32);
 }
 
-void write_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& payload) {
+void write_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& payload, const Piece& group,
+                  const Piece& order) {
   const ir::Field cursor = USQL_FIELD(rt::RecordBuffer, cursor);
-  const ir::Value bound = payload.bound + sizeof(rt::Record);
+  ir::Value bound = payload.bound + (sizeof(rt::Record) + sizeof(rt::Record::Trailer));
+  if (group.write) bound = bound + group.bound + order.bound;
   b.if_(
       bound > b.load(buffer, USQL_FIELD(rt::RecordBuffer, limit)) - b.load(buffer, cursor),
       [&] { b.rarely([&] { b.call(USQL_HELPER(usql_records_flush), buffer, bound); }); }, ir::Odds::kUnlikely);
   const ir::Value record = b.load(buffer, cursor);
-  const ir::Value end = payload.write(payload_of_record(record));
-  b.store(record, USQL_FIELD(rt::Record, size), end - record);
-  b.store(record, USQL_FIELD(rt::Record, hash), hash);
-  b.store(buffer, cursor, end);
+  const ir::Value key = payload_of_record(record);
+  const ir::Value group_end = group.write ? group.write(key) : key;
+  const ir::Value key_end = group.write ? order.write(group_end) : key;
+  const ir::Value end = payload.write(key_end);
+  b.store(buffer, cursor, b.call(USQL_HELPER(usql_record_close), record, end, hash, group_end - key, key_end - key));
 }
 
 ir::Value payload_of_record(ir::Value record) { return record + sizeof(rt::Record); }

@@ -25,8 +25,11 @@ Piece payload_piece(Frame& frame, const Row& row, const plan::Columns& columns);
 // 32 bits.
 ir::Value hash_of(ir::Builder& b, const std::vector<Datum>& keys);
 
-void write_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& payload);
+// A key has both of its pieces.
+void write_record(ir::Builder& b, ir::Value buffer, ir::Value hash, const Piece& payload, const Piece& group = {},
+                  const Piece& order = {});
 
+// Of one with no key.
 ir::Value payload_of_record(ir::Value record);
 
 // The values view the record.

@@ -32,10 +32,10 @@ class SortStage : public SortingStage {
 
   void produce(Frame& frame, ir::Value batch) override {
     for_each_record(frame, batch, [&](ir::Value record) {
-      const ir::Value payload = payload_of_keyed_record(record);
       Row row;
       if (OutputStage* output = text_output()) {
-        output->take_lines_from(payload, record + frame.b.load(record, USQL_FIELD(rt::Record, size)) - payload);
+        const ir::Value payload = layout().payload_of(record);
+        output->take_lines_from(payload, frame.b.call(USQL_HELPER(usql_record_payload_end), record) - payload);
       } else {
         layout().read(frame, record, row);
       }

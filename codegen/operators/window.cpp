@@ -53,8 +53,8 @@ class Partition {
   using Cursor = std::function<Datum(ir::Value index)>;
 
   // Those of its slice, if it has one.
-  void for_each_row(const std::function<void(ir::Value index)>& body) const {
-    b_.for_(end_ - begin_, [&](ir::Value done) {
+  void for_each_row(bool only_first, const std::function<void(ir::Value index)>& body) const {
+    b_.for_(only_first ? begin_.equals(0).to(ir::Type::kI64) : end_ - begin_, [&](ir::Value done) {
       const ir::Value index = begin_ + done;
       b_.call(USQL_HELPER(usql_group_look_ahead), batch_, index);
       body(index);
@@ -132,11 +132,11 @@ class Partition {
     };
   }
 
-  Datum lookup(ColumnId column, ir::Value row_number) const {
+  Datum lookup(ColumnId column, TypeRef result, ir::Value row_number) const {
     const ir::Value slot = new_slot(b_);
     b_.if_((row_number - 1).apply(ir::Operation::kLess, count_, ir::Sign::kUnsigned),
-           [&] { row(row_number - 1).get(column).store(slot); });
-    return load(b_, frame_.unit.plan.type_of(column), slot);
+           [&] { row(row_number - 1).get(column).widened(result).store(slot); });
+    return load(b_, result, slot);
   }
 
  private:
@@ -297,7 +297,7 @@ class WindowStage : public SortingStage {
         if (const auto* framed = std::get_if<plan::WindowCall::Framed>(&call.function))
           cursors.emplace_back(call.result, partition.framed(*framed, summary));
       }
-      partition.for_each_row([&](ir::Value index) {
+      partition.for_each_row(window_.gives_one_row, [&](ir::Value index) {
         frame.set_site(node_.span);
         // States outlive the row, and a cursor may page out any row fetched before it: so cursors go first.
         std::vector<Datum> values;
@@ -307,8 +307,9 @@ class WindowStage : public SortingStage {
           for (size_t i = 0; i < cursors.size(); ++i) row.set(cursors[i].first, values[i]);
           for (const plan::WindowCall& call : window_.calls) {
             const auto* lookup = std::get_if<plan::WindowCall::Lookup>(&call.function);
-            if (lookup)
-              row.set(call.result, partition.lookup(lookup->column, evaluate(frame, lookup->row_number, row).scalar()));
+            if (!lookup) continue;
+            const ir::Value number = evaluate(frame, lookup->row_number, row).scalar();
+            row.set(call.result, partition.lookup(lookup->column, type_of(call.result), number));
           }
           give(frame, row);
         });
@@ -320,6 +321,8 @@ class WindowStage : public SortingStage {
     ir::Builder& b = frame.b;
     const ir::Value options =
         sort_options(frame, nullptr, window_.limit, static_cast<uint32_t>(1 + 2 * window_.calls.size()));
+    static_assert(static_cast<int>(rt::Numbering::kDenseRank) == static_cast<int>(plan::Place::kDenseRank));
+    b.store(options, USQL_FIELD(rt::SortOptions, numbering), window_.limited);
     b.store(options, USQL_FIELD(rt::SortOptions, least_slice_rows), least_slice_rows_);
     b.store(options, USQL_FIELD(rt::SortOptions, summarize), summarizer());
     b.store(options, USQL_FIELD(rt::SortOptions, summary_size), summary_size_);
@@ -331,7 +334,7 @@ class WindowStage : public SortingStage {
     if (summary_size_ == 0) return {};
     return unit().define("usql.summarize", ir::Heat::kHot, ir::Type::kVoid, 2, [&](Frame& frame) {
       const Partition partition(frame, frame.b.parameter(1), layout());
-      partition.for_each_row([&](ir::Value index) {
+      partition.for_each_row(false, [&](ir::Value index) {
         frame.releasing([&] {
           for (size_t i = 0; i < window_.calls.size(); ++i)
             partition.summarize(window_.calls[i], frame.b.parameter(2) + summary_offsets_[i], index);

@@ -95,9 +95,9 @@ ExprPtr Windows::place(Group& group, Place which) {
 ExprPtr Windows::lookup(Group& group, const ExprPtr& value, const ExprPtr& row_number) {
   if (failed(value) || failed(row_number) || !queries_.require_column_type(value->type, value->span))
     return make_error(span_);
-  group.values.push_back(make_nullable(value));
+  group.values.push_back(value);
   return add_call(group, plan::WindowCall::Lookup{static_cast<ColumnId>(group.values.size() - 1), row_number},
-                  group.values.back()->type);
+                  make_nullable(value)->type);
 }
 
 ExprPtr Windows::framed(Group& group, plan::Fold fold, const ExprPtr& argument, TypeRef result, plan::Frame frame) {
@@ -176,8 +176,9 @@ ExprPtr Windows::percentile(Group& group, bool is_continuous, const ExprPtr& arg
   const ExprPtr share = bounded_constant(argument, real, 0, 1, "from 0 to 1");
   if (failed(share)) return share;
   const ExprPtr value = group.order[0];
-  const ExprPtr count =
-      framed(group, plan::Fold::kCount, value->type->accepts_null() ? value : nullptr, Type::of(Type::kLong), {});
+  const ExprPtr count = value->type->accepts_null()
+                            ? framed(group, plan::Fold::kCount, value, Type::of(Type::kLong), {})
+                            : place(group, Place::kRowCount);
   const auto rounded = [&](const char* how, const ExprPtr& number) {
     return make(Op::kConvert, count->type, span_,
                 {ExpressionChecker(context_).call_static("System.Math", how, {number}, span_)});
@@ -191,10 +192,13 @@ ExprPtr Windows::percentile(Group& group, bool is_continuous, const ExprPtr& arg
   }
   if (!value->type->core()->is_number())
     return context_.fail(value->span, kWindowForm, "PERCENTILE_CONT", "needs a number to order by");
-  const ExprPtr number = Conversions(context_).try_explicit(value, real->or_null(), false);
   const ExprPtr position = apply(share, kMultiply, apply(count, kSubtract, integer(1)));
-  const ExprPtr low = lookup(group, number, apply(rounded("Floor", position), kAdd, integer(1)));
-  const ExprPtr high = lookup(group, number, apply(rounded("Ceiling", position), kAdd, integer(1)));
+  const auto neighbour = [&](const char* how) {
+    const ExprPtr found = lookup(group, value, apply(rounded(how, position), kAdd, integer(1)));
+    return failed(found) ? found : Conversions(context_).try_explicit(found, real->or_null(), false);
+  };
+  const ExprPtr low = neighbour("Floor");
+  const ExprPtr high = neighbour("Ceiling");
   const ExprPtr fraction = apply(position, kSubtract, rounded("Floor", position));
   return make_conditional(apply(low, kEqual, high), low,
                           apply(low, kAdd, apply(apply(high, kSubtract, low), kMultiply, fraction)));

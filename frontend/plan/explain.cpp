@@ -204,8 +204,11 @@ class Explainer {
   }
   std::string line(const Node&, const Window& window) const {
     return fmt::format(
-        "window{}{}{}: {}", labelled(" over ", names(window.partition)), labelled(" ordered by ", order(window.order)),
+        "window{}{}{}{}{}: {}", labelled(" over ", names(window.partition)),
+        labelled(" ordered by ", order(window.order)),
         labelled(", keeping of each partition the top ", text(window.limit)),
+        window.limited != Place::kRowNumber ? " with ties" : "",
+        window.gives_one_row ? ", giving one row of each partition" : "",
         joined(window.calls, [&](const WindowCall& call) { return defined(call.result, function(call)); }));
   }
   std::string line(const Node&, const UserOperator& op) const {

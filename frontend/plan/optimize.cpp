@@ -188,7 +188,10 @@ void optimize(Plan& plan, Environment& environment, bool rewrites) {
     push_key_filters(plan);
   }
   prune_columns(plan);
-  if (rewrites) narrow_json_tuples(plan);
+  if (rewrites) {
+    narrow_json_tuples(plan);
+    thin_windows(plan);
+  }
   remove_idle_nodes(plan);
 }
 

@@ -19,8 +19,10 @@ void order_joins(Plan& plan, Environment& environment);
 // Finds the joins whose conditions hold only where two ranges overlap.
 void bound_joins(Plan& plan);
 void prune_columns(Plan& plan);
-// Once columns are pruned.
+// These two follow the pruning of columns.
 void narrow_json_tuples(Plan& plan);
+// Finds the windows of which one row for each partition is enough.
+void thin_windows(Plan& plan);
 
 // It may run on any row, any number of times.
 inline bool is_safe(const ExprPtr& expression) { return !can_throw(*expression) && is_pure(*expression); }

@@ -175,7 +175,7 @@ enum class Place : uint8_t {
 };
 
 struct WindowCall {
-  // A column of the row with this number, which depends on earlier calls; default(T) outside the partition.
+  // A column of the row with this number, which depends on earlier calls; null outside the partition.
   struct Lookup {
     ColumnId column;
     ExprPtr row_number;
@@ -192,7 +192,10 @@ struct Window {
   Columns partition;
   std::vector<SortKey> order;
   std::vector<WindowCall> calls;
-  ExprPtr limit;  // Only so many first rows of each partition are wanted. A long, or null.
+  ExprPtr limit;  // Only the rows whose `limited` place is at most this are wanted. A long, or null.
+  Place limited = Place::kRowNumber;
+  // All rows of a partition would come to the same, so its first is enough.
+  bool gives_one_row = false;
 };
 
 // An operator of the code-behind. The node's other columns pass it by.

@@ -235,9 +235,11 @@ class Pushdown {
     };
     if (std::ranges::any_of(window.calls, looks_ahead)) return;
     for (const WindowCall& call : window.calls) {
-      if (std::get<Place>(call.function) != Place::kRowNumber) continue;
       for (const ExprPtr& predicate : pending_) {
-        if (ExprPtr bound = upper_bound(*predicate, call.result)) window.limit = bound;
+        const ExprPtr bound = upper_bound(*predicate, call.result);
+        if (!bound) continue;
+        window.limit = bound;
+        window.limited = std::get<Place>(call.function);
       }
     }
   }

@@ -30,14 +30,14 @@ void usql_key_read(const char* key, ScalarType type, bool descending, void* valu
 uint64_t usql_key_bound(ScalarType type, const void* value);
 // `type` is at most 8 bytes wide.
 bool usql_key_may_match(const KeyFilter* filter, ScalarType type, const void* value);
-// Starts to fetch what the probes for some rows after `index` will touch. Bit i of `key_pointers` is set if word i of
-// an entry points to the bytes of a key.
+// Starts to fetch what the probes for some rows after `index` will touch. Bit i of `pointers` is set if word i of an
+// entry points to bytes that will be compared.
 void usql_table_look_ahead(const GroupTable* table, const RecordBatch* batch, uint64_t index, uint64_t entry_size,
-                           uint64_t key_pointers);
+                           uint64_t pointers);
 // Starts to fetch a row some way after `index`, since the rows of a large group lie all over its partition.
 void usql_group_look_ahead(const GroupBatch* batch, uint64_t index);
 // Whether two rows of a window tie: their keys differ only in the sequence number.
-bool usql_key_ties(const KeyedRecord* left, const KeyedRecord* right);
+bool usql_key_ties(const Record* left, const Record* right);
 }
 
 }  // namespace usql::rt

@@ -5,20 +5,45 @@
 #pragma once
 
 #include "runtime/abi/job.h"
+#include "stdlib/text/bytes.h"
 
 namespace usql::rt {
 
+// A key, which may be empty, follows this header, and the payload follows the key. Keys compare as unsigned bytes, and
+// none is a prefix of another. The first `group_size` bytes are what `hash` covers: a join's key, or a window's
+// PARTITION BY.
 struct [[gnu::packed]] Record {
-  uint32_t size;  // Of the whole record.
-  uint32_t hash;  // Of the key that brings rows together; all of its bits are good.
-};
+  // Most records have their size in the low half of `sizes`, then a byte for their group's and one for their key's. Any
+  // other has its size after kLarge, and ends in a Trailer.
+  static constexpr uint32_t kLarge = 0xF0000000;
+  struct Trailer {
+    uint32_t group_size;
+    uint32_t key_size;
+  };
 
-// A key follows the header, and the payload follows the key. Keys compare as unsigned bytes, and none is a prefix
-// of another. The first `group_size` bytes are what `hash` covers: a join's key, or a window's PARTITION BY.
-struct [[gnu::packed]] KeyedRecord {
-  Record record;
-  uint32_t group_size;
-  uint32_t key_size;
+  uint32_t sizes;
+  uint32_t hash;  // Of the key that brings rows together; all of its bits are good.
+
+  USQL_INLINE bool is_large() const { return __builtin_expect(sizes >= kLarge, 0) != 0; }
+  USQL_INLINE uint32_t size() const { return is_large() ? sizes - kLarge : sizes & 0xFFFF; }
+  USQL_INLINE uint32_t group_size() const { return is_large() ? trailer().group_size : sizes >> 16 & 0xFF; }
+  USQL_INLINE uint32_t key_size() const { return is_large() ? trailer().key_size : sizes >> 24; }
+  USQL_INLINE const char* payload_end() const {
+    return reinterpret_cast<const char*>(this) + size() - (is_large() ? sizeof(Trailer) : 0);
+  }
+  USQL_INLINE Trailer trailer() const { return load<Trailer>(payload_end()); }
+
+  // Fills in the header of a record that is written up to `end`, and returns its true end.
+  USQL_INLINE static char* close(char* start, char* end, uint32_t hash, uint32_t group_size, uint32_t key_size) {
+    const auto size = static_cast<uint32_t>(end - start);
+    if (size > 0xFFFF || key_size >= kLarge >> 24) [[unlikely]] {
+      store(start, Record{kLarge + size + uint32_t{sizeof(Trailer)}, hash});
+      store(end, Trailer{group_size, key_size});
+      return end + sizeof(Trailer);
+    }
+    store(start, Record{size | group_size << 16 | key_size << 24, hash});
+    return end;
+  }
 };
 
 // Where one worker writes records for one sink: a small buffer in its locals, which the sink empties.
@@ -36,8 +61,8 @@ struct RecordBatch {
 
 // Joined rows. A side with no match, and the side that a semijoin does not keep, is null.
 struct PairBatch {
-  const KeyedRecord* const* left;
-  const KeyedRecord* const* right;
+  const Record* const* left;
+  const Record* const* right;
   uint64_t count;
 };
 
@@ -90,12 +115,12 @@ struct Bounds {
   uint64_t low;
   uint64_t high;
 };
-using FindBounds = void (*)(WorkerState* worker, const KeyedRecord* row, Bounds* bounds);
+using FindBounds = void (*)(WorkerState* worker, const Record* row, Bounds* bounds);
 
 struct JoinOptions {
   JoinKind kind;
   // The rest of the ON condition, or null. With an empty key and no bounds this is a nested loop.
-  bool (*matches)(WorkerState* worker, const KeyedRecord* left, const KeyedRecord* right);
+  bool (*matches)(WorkerState* worker, const Record* left, const Record* right);
   uint64_t left_offset;  // Of each JoinInput.
   uint64_t right_offset;
   uint64_t key_count;
@@ -121,11 +146,13 @@ struct GroupSlice {
 // The rows of one window partition, in order. `records` is null for a partition too large for memory, whose rows
 // usql_group_fetch reads in any order; such a row stays valid while up to `SortOptions::cursors` others are fetched.
 struct GroupBatch {
-  const KeyedRecord* const* records;
+  const Record* const* records;
   uint64_t count;
   class PageReader* paged = nullptr;
   const GroupSlice* slice = nullptr;  // If not all of the rows are to be given.
 };
+
+enum class Numbering : uint32_t { kRowNumber, kRank, kDenseRank };
 
 // Every sort key ends in 8 bytes of WorkerState::sequence, so no two are equal.
 struct SortOptions {
@@ -135,6 +162,8 @@ struct SortOptions {
   uint64_t offset;         // Rows to skip; ungrouped only.
   uint64_t limit;          // Rows to keep after those, in each group; UINT64_MAX for all.
   uint64_t locals_offset;  // Of the RecordBuffer.
+  // How a group's rows count toward the limit. With ranks, some rows past it may be given too.
+  Numbering numbering = Numbering::kRowNumber;
   // 0 if a group cannot be given in slices.
   uint64_t least_slice_rows = 0;
   // Where rows depend on all before them, this is first called for each slice, to fill its zeroed summary.
@@ -182,7 +211,13 @@ struct AggregateOptions {
 
 extern "C" {
 
-// Empties the buffer into its sink, and leaves room for at least `size` bytes. Refuses a record over 256 MB.
+// These are the functions of Record.
+char* usql_record_close(char* start, char* end, uint32_t hash, uint32_t group_size, uint32_t key_size);
+uint64_t usql_record_group_size(const Record* record);
+uint64_t usql_record_key_size(const Record* record);
+const char* usql_record_payload_end(const Record* record);
+
+// Empties the buffer into its sink, and leaves room for at least `size` bytes. Refuses a record of 256 MB.
 void usql_records_flush(RecordBuffer* buffer, uint64_t size);
 
 // Passes records straight on, as RecordBatches: the meeting point of a UNION ALL.
@@ -192,7 +227,7 @@ Sink* usql_relay(Job* job, uint64_t locals_offset, Pipeline* pipeline);
 void usql_join(Job* job, const JoinOptions* options, Pipeline* pipeline, Sink** left, Sink** right);
 
 Sink* usql_sort(Job* job, const SortOptions* options, Pipeline* pipeline);
-const KeyedRecord* usql_group_fetch(PageReader* reader, uint64_t index);
+const Record* usql_group_fetch(PageReader* reader, uint64_t index);
 
 // Gives EntryBatches.
 Sink* usql_aggregate(Job* job, const AggregateOptions* options, Pipeline* pipeline);

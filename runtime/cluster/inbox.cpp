@@ -129,8 +129,7 @@ void Inbox::deliver_range(RecordSink& sink, Job::Share share) const {
     (parcel.low >= *low && (!end || parcel.end <= *end) ? range.inside : range.astride).add(arrival->extent());
   }
   const auto keep_own = [&](Partitions& to, Worker& worker, Block block) {
-    to.scatter<KeyedRecord>(worker, block,
-                            [&](const KeyedRecord* record) { return size_t{!is_own(whole_key(record))}; });
+    to.scatter(worker, block, [&](const Record* record) { return size_t{!is_own(whole_key(record))}; });
     to.take_own(worker, 1).release(worker);
   };
   job_.memory().make_room();

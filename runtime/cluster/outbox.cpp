@@ -28,16 +28,16 @@ int bits_for_each_task(Job& job, Route route) {
 
 // Partitions use the top bits of a hash and tables the low ones, so a task must get all values of either.
 Partitioner by_task(uint64_t tasks, int bits) {
-  return partition_by<Record>(tasks << bits, [=](const Record* record) {
+  return partition_by(tasks << bits, [=](const Record* record) {
     return (uint64_t{record->hash * 0x9E3779B1U} * tasks >> 32) << bits | uint64_t{record->hash} >> (32 - bits);
   });
 }
 
 void find_bounds(std::span<const Block> blocks, Parcel& parcel) {
-  const auto* low = reinterpret_cast<const KeyedRecord*>(blocks.front().data());
-  const KeyedRecord* high = low;
+  const auto* low = reinterpret_cast<const Record*>(blocks.front().data());
+  const Record* high = low;
   for (const Block block : blocks) {
-    for_each_record<KeyedRecord>(block, [&](const KeyedRecord* record) {
+    for_each_record(block, [&](const Record* record) {
       if (key_less(record, low)) low = record;
       if (key_less(high, record)) high = record;
     });

@@ -140,7 +140,7 @@ USQL_INLINE bool usql_key_may_match(const KeyFilter* filter, ScalarType type, co
 
 // A probe is three loads that depend on each other, so each is started for another row.
 USQL_INLINE void usql_table_look_ahead(const GroupTable* table, const RecordBatch* batch, uint64_t index,
-                                       uint64_t entry_size, uint64_t key_pointers) {
+                                       uint64_t entry_size, uint64_t pointers) {
   constexpr uint64_t kDistance = 8;
   if (table->is_large == 0 || index + 3 * kDistance >= batch->count) return;
   const auto slot = [&](uint64_t steps) {
@@ -150,8 +150,8 @@ USQL_INLINE void usql_table_look_ahead(const GroupTable* table, const RecordBatc
   const char* entry = table->entries + *slot(2);
   __builtin_prefetch(entry);
   __builtin_prefetch(entry + entry_size - 1);
-  for (; key_pointers != 0; key_pointers &= key_pointers - 1) {
-    const auto key = load<uintptr_t>(table->entries + *slot(1) + sizeof(void*) * std::countr_zero(key_pointers));
+  for (; pointers != 0; pointers &= pointers - 1) {
+    const auto key = load<uintptr_t>(table->entries + *slot(1) + sizeof(void*) * std::countr_zero(pointers));
     __builtin_prefetch(reinterpret_cast<const void*>(key));
     __builtin_prefetch(reinterpret_cast<const void*>(key + block::kSize - 1));
   }
@@ -164,10 +164,10 @@ USQL_INLINE void usql_group_look_ahead(const GroupBatch* batch, uint64_t index) 
   __builtin_prefetch(reinterpret_cast<const char*>(batch->records[index + kDistance]) + 63);
 }
 
-USQL_INLINE bool usql_key_ties(const KeyedRecord* left, const KeyedRecord* right) {
-  return left->key_size == right->key_size &&
+USQL_INLINE bool usql_key_ties(const Record* left, const Record* right) {
+  return left->key_size() == right->key_size() &&
          equal_bytes(reinterpret_cast<const char*>(left + 1), reinterpret_cast<const char*>(right + 1),
-                     left->key_size - sizeof(uint64_t));
+                     left->key_size() - sizeof(uint64_t));
 }
 
 }  // namespace usql::rt

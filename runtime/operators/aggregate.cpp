@@ -188,7 +188,7 @@ class Aggregate final : public RecordSink {
     for (uint32_t last = 0; count < kSample && !rows.empty(); ++count) {
       const auto record = load<Record>(rows.data());
       runs += static_cast<size_t>(std::exchange(last, record.hash) != record.hash);
-      rows.remove_prefix(record.size);
+      rows.remove_prefix(record.size());
     }
     return 5 * runs <= 2 * count;
   }
@@ -205,7 +205,7 @@ class Aggregate final : public RecordSink {
   // Returns the number of rows.
   size_t update(Worker& worker, GroupTable& table, Block rows, RecordBuffer& misses) const {
     size_t count = 0;
-    for_each_batch<Record, kUpdatedTogether>(rows, [&](std::span<const Record* const> records) {
+    for_each_batch<kUpdatedTogether>(rows, [&](std::span<const Record* const> records) {
       const RecordBatch batch{records.data(), records.size()};
       options_.update(&worker, &table, &batch, &misses);
       count += records.size();

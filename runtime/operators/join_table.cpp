@@ -70,10 +70,10 @@ void JoinTable::build_part(Worker& worker, size_t part, RecordList rows) {
   if (part == 0 && rows.count() != 0) typical_size_ = std::clamp<uint64_t>(rows.bytes() / rows.count(), 0, 256);
   parts_[part].load(std::move(rows));
   const auto for_each_row = [&](auto visit) {
-    for (const Block block : parts_[part].blocks()) for_each_record<KeyedRecord>(block, visit);
+    for (const Block block : parts_[part].blocks()) for_each_record(block, visit);
   };
   if (ranks_) {
-    return for_each_row([ranks = *ranks_, entries = entries_.data()](const KeyedRecord* row) {
+    return for_each_row([ranks = *ranks_, entries = entries_.data()](const Record* row) {
       entries[ranks.place_of(ranks.bit_of(row)).rank] = reinterpret_cast<uintptr_t>(row);
     });
   }
@@ -82,11 +82,11 @@ void JoinTable::build_part(Worker& worker, size_t part, RecordList rows) {
   const size_t bucket_count = (size_t{1} << bucket_bits_) / parts_.size();
   const std::span own(ends + part * bucket_count, bucket_count);
   std::ranges::fill(own, 0);
-  for_each_row([&](const KeyedRecord* row) { ++ends[bucket_of(row->record.hash)]; });
+  for_each_row([&](const Record* row) { ++ends[bucket_of(row->hash)]; });
   uint32_t start = part_starts_[part];
   for (uint32_t& end : own) start += std::exchange(end, start);
-  for_each_row([&](const KeyedRecord* row) {
-    const uint32_t hash = row->record.hash;
+  for_each_row([&](const Record* row) {
+    const uint32_t hash = row->hash;
     entries_[ends[bucket_of(hash)]++] = uint64_t{hash} << kAddressBits | reinterpret_cast<uintptr_t>(row);
   });
   if (find_bounds_ == nullptr) return;
@@ -114,7 +114,7 @@ void JoinTable::fill_filter(uint64_t* filter, uint64_t mask) const {
 
 void JoinProbe::probe(Block block, ProbeHistory* history) {
   const Side side = other(build_);
-  for_each_batch<KeyedRecord>(block, [&](std::span<const KeyedRecord* const> rows) {
+  for_each_batch(block, [&](std::span<const Record* const> rows) {
     std::fill_n(matched_, rows.size(), false);
     if (history != nullptr && rules_.keeps_any(side))
       std::copy_n(history->matched.begin() + static_cast<ptrdiff_t>(history->position), rows.size(), matched_);
@@ -135,17 +135,17 @@ void JoinProbe::probe(Block block, ProbeHistory* history) {
   flush();
 }
 
-void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
+void JoinProbe::match_batch(std::span<const Record* const> rows) {
   const uint32_t* const starts = table_.bucket_starts_.data();
   const uint64_t* const entries = table_.entries_.data();
-  const auto bucket_of = [&](size_t index) { return starts + table_.bucket_of(rows[index]->record.hash); };
+  const auto bucket_of = [&](size_t index) { return starts + table_.bucket_of(rows[index]->hash); };
   Cursor cursors[kBatchSize];
   size_t active = 0;
   fetching_ahead<32>(
       rows.size(), [&](size_t index) { __builtin_prefetch(bucket_of(index)); },
       [&](size_t index) {
         const auto [at, end] = load<std::array<uint32_t, 2>>(bucket_of(index));
-        cursors[active] = {at, end, static_cast<uint16_t>(rows[index]->record.hash), static_cast<uint16_t>(index)};
+        cursors[active] = {at, end, static_cast<uint16_t>(rows[index]->hash), static_cast<uint16_t>(index)};
         active += at != end;
       });
   if (rules_.has_bounds()) active = match_ranges(rows, {cursors, active});
@@ -174,7 +174,7 @@ void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
         found, [&](size_t index) { table_.prefetch(JoinTable::record_of(entries[candidates[index].entry])); },
         [&](size_t index) {
           const auto [entry, row, place] = candidates[index];
-          const KeyedRecord* built = JoinTable::record_of(entries[entry]);
+          const Record* built = JoinTable::record_of(entries[entry]);
           if (!in_same_group(built, rows[row]) || test_pair(entry, built, rows[row], row)) return;
           if (cursors[place].index == row) cursors[place].end = cursors[place].at;
         });
@@ -182,7 +182,7 @@ void JoinProbe::match_batch(std::span<const KeyedRecord* const> rows) {
 }
 
 // Finishes the cursors whose buckets are indexed, and returns the number of the others, which then come first.
-size_t JoinProbe::match_ranges(std::span<const KeyedRecord* const> rows, std::span<Cursor> cursors) {
+size_t JoinProbe::match_ranges(std::span<const Record* const> rows, std::span<Cursor> cursors) {
   RangeIndex::Search searches[kBatchSize];
   size_t count = 0;
   size_t others = 0;
@@ -203,14 +203,14 @@ size_t JoinProbe::match_ranges(std::span<const KeyedRecord* const> rows, std::sp
         worker_.job->check_cancelled(worker_);
         const size_t row = searches[index].row;
         table_.ranges_.walk(searches[index], [&](size_t entry) {
-          const KeyedRecord* built = JoinTable::record_of(table_.entries_[entry]);
+          const Record* built = JoinTable::record_of(table_.entries_[entry]);
           return !in_same_group(built, rows[row]) || test_pair(entry, built, rows[row], row);
         });
       });
   return others;
 }
 
-USQL_INLINE inline void JoinProbe::match_ranks(std::span<const KeyedRecord* const> rows) {
+USQL_INLINE inline void JoinProbe::match_ranks(std::span<const Record* const> rows) {
   const KeyRanks ranks = table_.ranks_.value();
   const uint64_t* const entries = table_.entries_.data();
   Candidate candidates[kBatchSize];
@@ -225,19 +225,19 @@ USQL_INLINE inline void JoinProbe::match_ranks(std::span<const KeyedRecord* cons
       found, [&](size_t index) { table_.prefetch(JoinTable::record_of(entries[candidates[index].entry])); },
       [&](size_t index) USQL_INLINE_LAMBDA {
         const auto [entry, row, place] = candidates[index];
-        const KeyedRecord* built = JoinTable::record_of(entries[entry]);
+        const Record* built = JoinTable::record_of(entries[entry]);
         // A null has the word of some value.
         if (ranks.word.offset == 0 || in_same_group(built, rows[row])) test_pair(entry, built, rows[row], row);
       });
 }
 
 // With no key, each entry meets every row that is still open.
-void JoinProbe::match_all(std::span<const KeyedRecord* const> rows) {
+void JoinProbe::match_all(std::span<const Record* const> rows) {
   uint16_t open[kBatchSize];
   std::iota(open, open + rows.size(), 0);
   for (size_t entry = 0, count = rows.size(); entry < table_.size() && count != 0; ++entry) {
     worker_.job->check_cancelled(worker_);
-    const KeyedRecord* built = JoinTable::record_of(table_.entries_[entry]);
+    const Record* built = JoinTable::record_of(table_.entries_[entry]);
     for (const uint16_t index : std::span(open, std::exchange(count, 0))) {
       open[count] = index;
       count += test_pair(entry, built, rows[index], index);
@@ -246,8 +246,7 @@ void JoinProbe::match_all(std::span<const KeyedRecord* const> rows) {
 }
 
 // Returns whether the row must see the rest of its bucket.
-USQL_INLINE inline bool JoinProbe::test_pair(size_t entry, const KeyedRecord* built, const KeyedRecord* row,
-                                             size_t index) {
+USQL_INLINE inline bool JoinProbe::test_pair(size_t entry, const Record* built, const Record* row, size_t index) {
   const bool marks = rules_.keeps_any(build_);
   const auto mark = [&] { return std::atomic_ref(table_.marks_[entry]); };
   const bool is_marked = marks && mark().load(std::memory_order_relaxed) != 0;
@@ -265,14 +264,14 @@ USQL_INLINE inline bool JoinProbe::test_pair(size_t entry, const KeyedRecord* bu
 void JoinProbe::emit_build_rows(size_t begin, size_t end) {
   for (size_t at = begin; at < end; ++at) {
     if (!rules_.keeps(build_, table_.marks_[at] != 0)) continue;
-    const KeyedRecord* built = JoinTable::record_of(table_.entries_[at]);
+    const Record* built = JoinTable::record_of(table_.entries_[at]);
     table_.prefetch(built);
     add(built, nullptr);
   }
   flush();
 }
 
-USQL_INLINE inline void JoinProbe::add(const KeyedRecord* built, const KeyedRecord* probed) {
+USQL_INLINE inline void JoinProbe::add(const Record* built, const Record* probed) {
   found_[build_][found_count_] = built;
   found_[other(build_)][found_count_] = probed;
   if (++found_count_ == kBatchSize) flush();

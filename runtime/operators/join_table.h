@@ -63,11 +63,11 @@ class JoinTable {
   // An entry is a record's address, with the low bits of its hash on top.
   static constexpr int kAddressBits = 48;
 
-  static const KeyedRecord* record_of(uint64_t entry) {
-    return reinterpret_cast<const KeyedRecord*>(entry & ((uint64_t{1} << kAddressBits) - 1));
+  static const Record* record_of(uint64_t entry) {
+    return reinterpret_cast<const Record*>(entry & ((uint64_t{1} << kAddressBits) - 1));
   }
   // Comparing its key, or copying its last string, reads a block further than the record goes.
-  USQL_INLINE void prefetch(const KeyedRecord* record) const {
+  USQL_INLINE void prefetch(const Record* record) const {
     const char* bytes = reinterpret_cast<const char*>(record);
     const size_t last = typical_size_ + block::kSize - 1;
     for (size_t offset = 0; offset < last; offset += 64) __builtin_prefetch(bytes + offset);
@@ -126,12 +126,12 @@ class JoinProbe {
     uint16_t cursor;  // Another row's, if this one has no more entries to see.
   };
 
-  void match_batch(std::span<const KeyedRecord* const> rows);
-  size_t match_ranges(std::span<const KeyedRecord* const> rows, std::span<Cursor> cursors);
-  void match_ranks(std::span<const KeyedRecord* const> rows);
-  void match_all(std::span<const KeyedRecord* const> rows);
-  bool test_pair(size_t entry, const KeyedRecord* built, const KeyedRecord* row, size_t index);
-  void add(const KeyedRecord* built, const KeyedRecord* probed);
+  void match_batch(std::span<const Record* const> rows);
+  size_t match_ranges(std::span<const Record* const> rows, std::span<Cursor> cursors);
+  void match_ranks(std::span<const Record* const> rows);
+  void match_all(std::span<const Record* const> rows);
+  bool test_pair(size_t entry, const Record* built, const Record* row, size_t index);
+  void add(const Record* built, const Record* probed);
   void flush();
 
   Worker& worker_;
@@ -140,7 +140,7 @@ class JoinProbe {
   const Side build_;
   const Pipeline& pipeline_;
   bool matched_[kBatchSize];
-  const KeyedRecord* found_[2][kBatchSize];
+  const Record* found_[2][kBatchSize];
   size_t found_count_ = 0;
   uint64_t probed_ = 0;
   uint64_t hits_ = 0;

@@ -16,7 +16,7 @@ template <class Visit>
 void for_each_word(const RecordList& rows, KeyWord word, Visit visit) {
   Buffer<> scratch;
   for (const Extent& extent : rows.extents())
-    for_each_record<KeyedRecord>(extent.read(scratch), [&](const KeyedRecord* row) { visit(word_of(row, word)); });
+    for_each_record(extent.read(scratch), [&](const Record* row) { visit(word_of(row, word)); });
 }
 
 // Calls `body` with the number, the start and the end of each slice.

@@ -10,7 +10,7 @@ namespace usql::rt {
 // A larger filter would miss the cache as often as the join's table does.
 inline constexpr uint64_t kMostFilterBits = uint64_t{1} << 25;
 
-USQL_INLINE inline uint64_t word_of(const KeyedRecord* row, KeyWord word) {
+USQL_INLINE inline uint64_t word_of(const Record* row, KeyWord word) {
   return std::byteswap(load<uint64_t>(key_of(row) + word.offset)) >> (64 - word.bits);
 }
 
@@ -22,7 +22,7 @@ struct KeyRanks {
     bool is_present;
   };
 
-  USQL_INLINE uint64_t bit_of(const KeyedRecord* row) const { return std::min(word_of(row, word) - least, span + 1); }
+  USQL_INLINE uint64_t bit_of(const Record* row) const { return std::min(word_of(row, word) - least, span + 1); }
   USQL_INLINE Place place_of(uint64_t bit) const {
     const uint64_t below = bits[bit / 64] << (63 - bit % 64);
     const auto is_present = static_cast<uint32_t>(below >> 63);

@@ -61,8 +61,7 @@ SortedRecords KeySorter::sort(const LoadedRecords& records) {
   reserve(records.count());
   Entry* out = entries_.data();
   for (const Block block : records.blocks()) {
-    for_each_record<KeyedRecord>(
-        block, [&out](const KeyedRecord* record) { *out++ = {ordered_word(key_of(record)), record}; });
+    for_each_record(block, [&out](const Record* record) { *out++ = {ordered_word(key_of(record)), record}; });
   }
   sort_range({0, records.count(), 0});
   return pointers(records.count());
@@ -77,11 +76,11 @@ SortedRecords KeySorter::sort_groups(const LoadedRecords& records) {
   counts_.zeroed(slot_count);
   size_t row = 0;
   for (const Block block : records.blocks()) {
-    for_each_record<KeyedRecord>(block, [&](const KeyedRecord* record) {
+    for_each_record(block, [&](const Record* record) {
       const uint32_t group = find_group(record, slot_count - 1);
       ++groups_[group].end;
       digits_[row] = group;
-      moved_[row++] = {ordered_word(key_of(record) + record->group_size), record};
+      moved_[row++] = {ordered_word(key_of(record) + record->group_size()), record};
     });
   }
   // `end` has counted a group's rows; it now becomes their start, and moves to their end as they are placed.
@@ -89,13 +88,14 @@ SortedRecords KeySorter::sort_groups(const LoadedRecords& records) {
   for (Group& group : std::span(groups_.data(), group_count_)) start += std::exchange(group.end, start);
   for (row = 0; row < count; ++row) entries_[groups_[digits_[row]].end++] = moved_[row];
   start = 0;
-  for (const Group& group : groups()) sort_range({std::exchange(start, group.end), group.end, group.first->group_size});
+  for (const Group& group : groups())
+    sort_range({std::exchange(start, group.end), group.end, group.first->group_size()});
   return pointers(count);
 }
 
 // `counts_` serves as an open-addressing index of group numbers, from 1.
-USQL_INLINE inline uint32_t KeySorter::find_group(const KeyedRecord* record, size_t slot_mask) {
-  const uint32_t hash = record->record.hash;
+USQL_INLINE inline uint32_t KeySorter::find_group(const Record* record, size_t slot_mask) {
+  const uint32_t hash = record->hash;
   size_t slot = hash & slot_mask;
   for (; counts_[slot] != 0; slot = (slot + 1) & slot_mask) {
     const Group& group = groups_[counts_[slot] - 1];
@@ -106,7 +106,7 @@ USQL_INLINE inline uint32_t KeySorter::find_group(const KeyedRecord* record, siz
 }
 
 SortedRecords KeySorter::pointers(size_t count) {
-  auto* out = reinterpret_cast<const KeyedRecord**>(moved_.data());
+  auto* out = reinterpret_cast<const Record**>(moved_.data());
   for (size_t index = 0; index < count; ++index) store(out + index, entries_[index].record);
   return {out, count};
 }
@@ -128,7 +128,7 @@ uint64_t KeySorter::find_varying_bits(Range& range) {
     uint64_t varying = 0;
     for (const Entry& entry : entries) varying |= entry.word ^ entries.front().word;
     const size_t shared = static_cast<size_t>(std::countl_zero(varying)) / 8;
-    if (range.depth + shared >= entries.front().record->key_size) return 0;
+    if (range.depth + shared >= entries.front().record->key_size()) return 0;
     if (shared < 4) return varying;
     range.depth += shared;
     for (size_t index = 0; index < entries.size(); ++index) {

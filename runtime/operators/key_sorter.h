@@ -10,14 +10,14 @@
 
 namespace usql::rt {
 
-using SortedRecords = std::span<const KeyedRecord* const>;
+using SortedRecords = std::span<const Record* const>;
 
 // Eight bytes as a number that compares as they do.
 inline uint64_t ordered_word(const char* bytes) { return std::byteswap(load<uint64_t>(bytes)); }
 
 // The keys agree before `depth`.
-inline bool key_less(const KeyedRecord* left, const KeyedRecord* right, size_t depth = 0) {
-  for (; depth < left->key_size; depth += 8) {
+inline bool key_less(const Record* left, const Record* right, size_t depth = 0) {
+  for (; depth < left->key_size(); depth += 8) {
     const uint64_t left_word = ordered_word(key_of(left) + depth);
     const uint64_t right_word = ordered_word(key_of(right) + depth);
     if (left_word != right_word) return left_word < right_word;
@@ -33,7 +33,7 @@ class alignas(64) KeySorter {
   SortedRecords sort_groups(const LoadedRecords& records);
 
   struct Group {
-    const KeyedRecord* first;
+    const Record* first;
     uint32_t hash;
     uint32_t end;  // In the sorted records.
   };
@@ -42,7 +42,7 @@ class alignas(64) KeySorter {
  private:
   struct Entry {
     uint64_t word;
-    const KeyedRecord* record;
+    const Record* record;
   };
 
   // Entries whose keys agree before `depth`, and whose words were loaded there.
@@ -57,7 +57,7 @@ class alignas(64) KeySorter {
   uint64_t find_varying_bits(Range& range);
   void distribute(Range range, uint64_t varying);
   void insertion_sort(Range range);
-  uint32_t find_group(const KeyedRecord* record, size_t slot_mask);
+  uint32_t find_group(const Record* record, size_t slot_mask);
   SortedRecords pointers(size_t count);
 
   Buffer<Entry> entries_;

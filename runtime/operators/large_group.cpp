@@ -104,7 +104,7 @@ class LargeGroup {
   const Pipeline& pipeline_;
   uint64_t count_;
   // Only one of these has the rows.
-  Buffer<const KeyedRecord*> sorted_;
+  Buffer<const Record*> sorted_;
   PagedGroup paged_;
 };
 
@@ -119,7 +119,7 @@ void emit_large_group(Job& job, Partitions& ranges, const SortOptions& options, 
   }
   count = std::min(count, options.limit);
   LargeGroup group(job, options, pipeline, count);
-  const uint64_t pinned = bytes + count * sizeof(KeyedRecord*);
+  const uint64_t pinned = bytes + count * sizeof(Record*);
   if (!job.memory().try_pin(pinned)) return group.emit_from_disk(ranges);
   group.emit_from_memory(ranges);
   job.memory().unpin(pinned);

@@ -19,7 +19,7 @@ void PagedGroup::add(Worker& worker, uint64_t first_row, SortedRecords rows) {
   }
 }
 
-const KeyedRecord* PageReader::fetch(uint64_t row) {
+const Record* PageReader::fetch(uint64_t row) {
   const auto found =
       std::ranges::find_if(frames_, [row](const Frame& frame) { return row - frame.first_row < frame.rows.size(); });
   Frame& frame = found != frames_.end() ? *found : load(row);
@@ -32,8 +32,7 @@ PageReader::Frame& PageReader::load(uint64_t row) {
   const auto& [first_row, extent] = group_.page_of(row);
   frame.first_row = first_row;
   frame.rows.clear();
-  for_each_record<KeyedRecord>(extent.read(frame.bytes),
-                               [&frame](const KeyedRecord* record) { frame.rows.push_back(record); });
+  for_each_record(extent.read(frame.bytes), [&frame](const Record* record) { frame.rows.push_back(record); });
   return frame;
 }
 
@@ -41,6 +40,6 @@ void PagedGroup::release(Worker& worker) {
   for (const auto& [first_row, extent] : std::exchange(pages_, {})) extent.release(worker);
 }
 
-const KeyedRecord* usql_group_fetch(PageReader* reader, uint64_t index) { return reader->fetch(index); }
+const Record* usql_group_fetch(PageReader* reader, uint64_t index) { return reader->fetch(index); }
 
 }  // namespace usql::rt

@@ -25,14 +25,14 @@ class PageReader {
  public:
   PageReader(const PagedGroup& group, uint32_t cursors) : group_(group), frames_(size_t{cursors} + 1) {}
 
-  const KeyedRecord* fetch(uint64_t row);
+  const Record* fetch(uint64_t row);
 
  private:
   struct Frame {
     uint64_t first_row = 0;
     uint64_t last_use = 0;
     Buffer<> bytes;
-    std::vector<const KeyedRecord*> rows;
+    std::vector<const Record*> rows;
   };
 
   Frame& load(uint64_t row);

@@ -101,16 +101,16 @@ void Partitions::spill_all() {
 
 Partitioner by_hash(int bits, int used_bits) {
   const int skipped = std::min(used_bits, 32);
-  return partition_by<Record>(size_t{1} << bits, [=](const Record* record) {
+  return partition_by(size_t{1} << bits, [=](const Record* record) {
     return uint64_t{static_cast<uint32_t>(uint64_t{record->hash} << skipped)} >> (32 - bits);
   });
 }
 
 Partitioner by_group(int bits, uint64_t round) {
-  return partition_by<KeyedRecord>(size_t{1} << bits, [=](const KeyedRecord* record) {
+  return partition_by(size_t{1} << bits, [=](const Record* record) {
     uint64_t hash = round;
-    for (size_t at = 0; at < record->group_size; at += 8) {
-      const size_t excess = 8 - std::min<size_t>(record->group_size - at, 8);
+    for (size_t at = 0; at < record->group_size(); at += 8) {
+      const size_t excess = 8 - std::min<size_t>(record->group_size() - at, 8);
       hash = combine_hashes(hash, load<uint64_t>(key_of(record) + at) << 8 * excess);
     }
     return hash >> 32 >> (32 - bits);
@@ -141,7 +141,7 @@ std::unique_ptr<Partitions> split(Job& job, Partitions& from, size_t partition, 
 
 void RecordStore::add(Worker& worker, Block block) {
   if (is_spread()) return partitioner_.scatter(*spread_, worker, block);
-  staged_.scatter<Record>(worker, block, [](const Record*) { return size_t{0}; });
+  staged_.scatter(worker, block, [](const Record*) { return size_t{0}; });
   lanes_[worker.index].staged_bytes += block.size();
 }
 

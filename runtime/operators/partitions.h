@@ -19,11 +19,11 @@ class Partitions final : private Spillable {
 
   size_t size() const { return sealed_.size(); }
 
-  template <class Kind, class Choose>
+  template <class Choose>
   void scatter(Worker& worker, Block block, const Choose& choose) {
     Lane& lane = lane_of(worker);
     Tail* const tails = lane.tails.data();
-    for_each_record<Kind>(block, [&](const Kind* record) {
+    for_each_record(block, [&](const Record* record) {
       const Block bytes = block_of(record);
       const size_t partition = choose(record);
       Tail& tail = tails[partition];
@@ -86,10 +86,10 @@ struct Partitioner {
   std::function<void(Partitions& to, Worker& worker, Block block)> scatter;
 };
 
-template <class Kind, class Choose>
+template <class Choose>
 Partitioner partition_by(size_t count, Choose choose) {
   return {count, [choose = std::move(choose)](Partitions& to, Worker& worker, Block block) {
-            to.scatter<Kind>(worker, block, choose);
+            to.scatter(worker, block, choose);
           }};
 }
 

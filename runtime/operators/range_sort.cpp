@@ -26,9 +26,9 @@ class Splitters {
     }
   }
 
-  USQL_INLINE size_t operator()(const KeyedRecord* record) const {
+  USQL_INLINE size_t operator()(const Record* record) const {
     const char* key = key_of(record);
-    if (record->key_size < shared_size_ || !equal_bytes(key, shared_.data(), shared_size_)) [[unlikely]]
+    if (record->key_size() < shared_size_ || !equal_bytes(key, shared_.data(), shared_size_)) [[unlikely]]
       return search(record, 0);
     const uint64_t word = ordered_word(key + shared_size_);
     size_t below = 0;
@@ -43,7 +43,7 @@ class Splitters {
   }
 
  private:
-  [[gnu::noinline]] size_t search(const KeyedRecord* record, size_t from) const {
+  [[gnu::noinline]] size_t search(const Record* record, size_t from) const {
     const std::string_view key = whole_key(record);
     if (key >= keys_.back()) return keys_.size();
     return static_cast<size_t>(std::upper_bound(keys_.begin() + static_cast<ptrdiff_t>(from), keys_.end(), key) -
@@ -71,12 +71,12 @@ std::vector<std::string> choose_splitters(const RecordList& list, int bits, cons
 }
 
 Partitioner by_range(const std::vector<std::string>& splitters) {
-  return partition_by<KeyedRecord>(splitters.size() + 1, Splitters(splitters));
+  return partition_by(splitters.size() + 1, Splitters(splitters));
 }
 
 Partitioner by_range(const std::vector<std::string>& splitters, const std::string& group) {
   const size_t others = splitters.size() + 1;
-  return partition_by<KeyedRecord>(others + 1, [=, range_of = Splitters(splitters)](const KeyedRecord* record) {
+  return partition_by(others + 1, [=, range_of = Splitters(splitters)](const Record* record) {
     return group_of(record) == group ? range_of(record) : others;
   });
 }

@@ -120,8 +120,8 @@ std::vector<std::string> sample_keys(const RecordList& list, size_t wanted, bool
     if (visits_here == 0) continue;
     const uint64_t step = extent.size / (visits_here * kKeysPerVisit) + 1;
     uint64_t at = step / 2;
-    for_each_record<KeyedRecord>(extent.read(scratch), [&](const KeyedRecord* record) {
-      if ((at += record->record.size) < step) return;
+    for_each_record(extent.read(scratch), [&](const Record* record) {
+      if ((at += record->size()) < step) return;
       at %= step;
       keys.emplace_back(groups_only ? group_of(record) : whole_key(record));
     });

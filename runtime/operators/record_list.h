@@ -13,20 +13,17 @@ namespace usql::rt {
 // Whole records, one after another, and then kPadding bytes that can be read.
 using Block = std::string_view;
 
-inline const char* key_of(const KeyedRecord* record) { return reinterpret_cast<const char*>(record + 1); }
-inline std::string_view whole_key(const KeyedRecord* record) { return {key_of(record), record->key_size}; }
-inline std::string_view group_of(const KeyedRecord* record) { return {key_of(record), record->group_size}; }
+inline const char* key_of(const Record* record) { return reinterpret_cast<const char*>(record + 1); }
+inline std::string_view whole_key(const Record* record) { return {key_of(record), record->key_size()}; }
+inline std::string_view group_of(const Record* record) { return {key_of(record), record->group_size()}; }
 
-template <class Kind>
-Block block_of(const Kind* record) {
-  return {reinterpret_cast<const char*>(record), load<uint32_t>(record)};
+inline Block block_of(const Record* record) { return {reinterpret_cast<const char*>(record), record->size()}; }
+
+inline bool in_same_group(const Record* left, const Record* right) {
+  return left->group_size() == right->group_size() && equal_bytes(key_of(left), key_of(right), left->group_size());
 }
 
-inline bool in_same_group(const KeyedRecord* left, const KeyedRecord* right) {
-  return left->group_size == right->group_size && equal_bytes(key_of(left), key_of(right), left->group_size);
-}
-
-template <class Kind = Record, class Visit>
+template <class Visit>
 USQL_INLINE inline void for_each_record(Block block, Visit visit) {
   // Each record's place depends on the one before, so the processor cannot run ahead by itself.
   constexpr size_t kLookAhead = 2048;
@@ -34,8 +31,13 @@ USQL_INLINE inline void for_each_record(Block block, Visit visit) {
   for (size_t at = kLine; at < std::min(block.size(), kLookAhead); at += kLine) __builtin_prefetch(block.data() + at);
   for (const char *at = block.data(), *end = at + block.size(); at != end;) {
     __builtin_prefetch(at + kLookAhead);
-    const auto* record = reinterpret_cast<const Kind*>(at);
-    at += load<uint32_t>(at);
+    const auto* record = reinterpret_cast<const Record*>(at);
+    if (record->is_large()) {
+      at += record->size();
+      asm("");  // Keeps this a branch: a conditional move would delay every record.
+    } else {
+      at += record->size();
+    }
     visit(record);
   }
 }
@@ -45,15 +47,15 @@ inline constexpr size_t kBatchSize = 256;
 inline constexpr uint64_t kTasksPerWorker = 8;
 
 // Calls `visit` with spans of up to kMost records.
-template <class Kind = Record, size_t kMost = kBatchSize, class Visit>
+template <size_t kMost = kBatchSize, class Visit>
 void for_each_batch(Block block, Visit visit) {
-  const Kind* batch[kMost];
+  const Record* batch[kMost];
   size_t count = 0;
-  for_each_record<Kind>(block, [&](const Kind* record) {
+  for_each_record(block, [&](const Record* record) {
     batch[count++] = record;
-    if (count == kMost) visit(std::span<const Kind* const>(batch, std::exchange(count, 0)));
+    if (count == kMost) visit(std::span<const Record* const>(batch, std::exchange(count, 0)));
   });
-  if (count != 0) visit(std::span<const Kind* const>(batch, count));
+  if (count != 0) visit(std::span<const Record* const>(batch, count));
 }
 
 struct Extent {

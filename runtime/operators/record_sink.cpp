@@ -6,6 +6,7 @@ namespace {
 
 constexpr size_t kBufferSize = size_t{32} << 10;
 constexpr size_t kLargestRecord = size_t{256} << 20;
+static_assert(kLargestRecord - 1 == ~Record::kLarge);
 
 class Relay final : public RecordSink {
  public:
@@ -34,11 +35,11 @@ RecordWriter::RecordWriter(Worker& worker, RecordBuffer& buffer, Consumer consum
 }
 
 void RecordWriter::make_room(size_t size) {
-  if (size > kLargestRecord)
+  if (size >= kLargestRecord)
     fail("a row of ", size >> 20, " MB is too large: the limit is ", kLargestRecord >> 20, " MB");
   drain();
   buffer_.cursor = memory_.reserve(std::max(size, kBufferSize));
-  buffer_.limit = buffer_.cursor + memory_.capacity();
+  buffer_.limit = buffer_.cursor + std::min(memory_.capacity(), kLargestRecord - 1);
 }
 
 void RecordWriter::drain() {

@@ -1,8 +1,10 @@
 // The sink of ORDER BY and of window functions.
 //
 // Each worker first keeps its rows in one list. With a limit, it sorts that list whenever it is full and keeps only
-// the rows that can still matter; as long as that frees half of it, nothing else is needed. Otherwise rows are
-// spread over partitions from then on: by ranges of keys, or by the hash of their group.
+// the rows that can still matter, and from then on lets only better ones in. As long as that frees half of the list,
+// nothing else is needed. Otherwise rows are spread over partitions: by ranges of keys, or by the hash of their group.
+#include "runtime/abi/keys.h"
+#include "runtime/operators/cutoffs.h"
 #include "runtime/operators/group_sort.h"
 #include "runtime/operators/range_sort.h"
 #include "runtime/operators/record_sink.h"
@@ -28,7 +30,9 @@ class Sort final : public RecordSink {
     lanes_.clear();
     Partitions& partitions = store_.finish();
     if (options_.grouped != 0) {
-      emit_groups(job_, partitions, options_, pipeline_);
+      SortOptions options = options_;
+      if (has_ties()) options.limit = UINT64_MAX;
+      emit_groups(job_, partitions, options, pipeline_);
     } else {
       RangeSort(job_, &pipeline_, options_.offset, wanted_,
                 [this](Worker& worker, uint64_t, SortedRecords rows, LoadedRecords&) { emit(worker, rows); })
@@ -61,17 +65,20 @@ class Sort final : public RecordSink {
     KeySorter sorter;
     LoadedRecords loaded;
     uint64_t staged_rows = 0;
-    // A copy of the last row that this worker still wants, with padding; empty until there is one.
-    std::string cutoff;
+    Cutoffs cutoffs;
   };
 
   bool has_limit() const { return wanted_ != UINT64_MAX; }
+
+  bool has_ties() const { return options_.numbering != Numbering::kRowNumber; }
 
   void take(Worker& worker, std::span<char> records) override {
     if (options_.limit == 0) return;
     if (rows_out_ != nullptr && !has_limit()) return rows_out_->add(worker, block_of(records));
     Lane& lane = lanes_[worker.index];
-    const Block block = lane.cutoff.empty() ? block_of(records) : keep_before(lane.cutoff, records);
+    // Among so many groups, few rows would find a cutoff.
+    const bool is_hopeless = options_.grouped != 0 && store_.is_spread();
+    const Block block = is_hopeless ? block_of(records) : lane.cutoffs.apply(records);
     store_.add(worker, block);
     if (store_.is_spread()) return;
 
@@ -85,25 +92,28 @@ class Sort final : public RecordSink {
     if (store_.staged_bytes(worker) > room / 2) start_spreading(worker);
   }
 
-  static Block keep_before(const std::string& cutoff, std::span<char> records) {
-    size_t kept = 0;
-    for_each_record<KeyedRecord>(block_of(records), [&](const KeyedRecord* record) {
-      if (!key_less(record, reinterpret_cast<const KeyedRecord*>(cutoff.data()))) return;
-      const Block bytes = block_of(record);
-      std::memmove(records.data() + kept, bytes.data(), bytes.size());
-      kept += bytes.size();
-    });
-    return {records.data(), kept};
+  // How many of a group's first rows reach the limit; nothing if all of them leave room for more.
+  std::optional<size_t> count_to_limit(SortedRecords rows) const {
+    if (rows.size() < wanted_) return std::nullopt;
+    if (!has_ties()) return wanted_;
+    const bool is_dense = options_.numbering == Numbering::kDenseRank;
+    uint64_t rank = 1;
+    for (size_t index = 1; index < rows.size(); ++index) {
+      if (usql_key_ties(rows[index - 1], rows[index])) continue;
+      if ((rank = (is_dense ? rank : index) + 1) > wanted_) return index;
+    }
+    return is_dense && rank < wanted_ ? std::nullopt : std::optional(rows.size());
   }
 
   void prune(Worker& worker, Lane& lane) {
     lane.loaded.load(store_.take_staged(worker));
     lane.staged_rows = 0;
+    std::vector<const Record*> last_rows;
     const auto keep = [&](SortedRecords rows) {
-      for (const KeyedRecord* row : rows.first(std::min<uint64_t>(rows.size(), wanted_))) {
-        store_.add(worker, block_of(row));
-        ++lane.staged_rows;
-      }
+      if (const std::optional<size_t> count = count_to_limit(rows))
+        last_rows.push_back((rows = rows.first(*count)).back());
+      for (const Record* row : rows) store_.add(worker, block_of(row));
+      lane.staged_rows += rows.size();
     };
     if (options_.grouped != 0) {
       const SortedRecords rows = lane.sorter.sort_groups(lane.loaded);
@@ -113,10 +123,9 @@ class Sort final : public RecordSink {
         begin = group.end;
       }
     } else {
-      const SortedRecords rows = lane.sorter.sort(lane.loaded);
-      keep(rows);
-      lane.cutoff.assign(block_of(rows[wanted_ - 1])).append(kPadding, '\0');
+      keep(lane.sorter.sort(lane.loaded));
     }
+    lane.cutoffs.assign(last_rows, has_ties());
     lane.loaded.release(worker);
   }
 
@@ -137,8 +146,7 @@ class Sort final : public RecordSink {
         __builtin_prefetch(rows[next]);
         __builtin_prefetch(reinterpret_cast<const char*>(rows[next]) + 64);
       }
-      const RecordBatch batch{reinterpret_cast<const Record* const*>(rows.data() + begin),
-                              std::min(kStep, rows.size() - begin)};
+      const RecordBatch batch{rows.data() + begin, std::min(kStep, rows.size() - begin)};
       pipeline_.run(worker, &batch);
     }
   }

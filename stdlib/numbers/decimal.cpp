@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "stdlib/core/exception.h"
 #include "stdlib/core/hash.h"
@@ -19,6 +20,13 @@ constexpr auto kMaxScale = static_cast<int32_t>(kMaxDecimalScale);
 Int128 with_sign(bool negative, UInt128 size) { return static_cast<Int128>(negative ? 0 - size : size); }
 UInt128 size_of(Decimal value) { return wide_magnitude(mantissa_of(value)); }
 bool is_negative(Decimal value) { return mantissa_of(value) < 0; }
+
+// `rest` is less than the divisor, and is the upper half of the dividend; it becomes the remainder. The compiler would
+// call its library for this.
+uint64_t divide_step(uint64_t& rest, uint64_t lower, uint64_t divisor) {
+  asm("divq %2" : "+a"(lower), "+d"(rest) : "r"(divisor) : "cc");
+  return lower;
+}
 
 // An unsigned integer that holds the product of two mantissas.
 struct Big {
@@ -39,10 +47,11 @@ struct Big {
 
   // Returns the remainder.
   uint64_t divide(uint64_t divisor) {
-    const UInt128 rest = (upper % divisor) << 64 | lower;
-    upper /= divisor;
-    lower = static_cast<uint64_t>(rest / divisor);
-    return static_cast<uint64_t>(rest) - lower * divisor;
+    auto rest = static_cast<uint64_t>(upper >> 64);
+    const uint64_t top = rest < divisor ? 0 : divide_step(rest = 0, static_cast<uint64_t>(upper >> 64), divisor);
+    upper = UInt128{top} << 64 | divide_step(rest, static_cast<uint64_t>(upper), divisor);
+    lower = divide_step(rest, lower, divisor);
+    return rest;
   }
 
   int excess_bits() const {
@@ -84,6 +93,37 @@ Decimal fit_or_throw(bool negative, Big size, int32_t scale, bool inexact = fals
 
 Big size_at(Decimal value, uint32_t scale) {
   return Big::product(size_of(value), kWidePowersOfTen[scale - scale_of(value)]);
+}
+
+// All the digits that fit, in one step. Nothing where that would overflow, or take too great a power of ten.
+std::optional<Decimal> divide_narrow(bool negative, uint64_t dividend, uint64_t divisor, int32_t scale) {
+  constexpr int kMostSteps = 38;
+  // 1233 / 4096 is just under log10(2), so this is the most that fit, or one more.
+  const int spare_bits = 95 + std::bit_width(divisor) - std::bit_width(dividend);
+  int steps = std::min((spare_bits * 1233 >> 12) + 1, kMaxScale - scale);
+  if (steps > kMostSteps || steps + scale <= 0) return std::nullopt;
+  steps -= static_cast<int>(Big::product(kWidePowersOfTen[steps], dividend).upper >> 32 >= divisor);
+  Big size = Big::product(kWidePowersOfTen[steps], dividend);
+  const uint64_t rest = size.divide(divisor);
+  const UInt128 mantissa = (size.upper << 64 | size.lower) + (rest + (size.lower & 1) > divisor - rest);
+  if (mantissa == kMantissaLimit) return std::nullopt;
+  return pack_decimal(with_sign(negative, mantissa), static_cast<uint32_t>(scale + steps));
+}
+
+// Takes off kCount zeros if there are so many. Multiplying by the inverse of an odd number undoes multiplying by it.
+template <uint32_t kCount>
+bool drop_zeros(UInt128& size, uint32_t& scale) {
+  constexpr UInt128 kInverse = [] {
+    UInt128 inverse = 1;
+    for (uint32_t count = 0; count < kCount; ++count) inverse *= ~UInt128{0} / 5 * 4 + 1;
+    return inverse;
+  }();
+  const UInt128 product = size * kInverse;
+  const UInt128 quotient = product >> kCount | product << (128 - kCount);
+  if (scale < kCount || quotient > ~UInt128{0} / kPowersOfTen[kCount]) return false;
+  size = quotient;
+  scale -= kCount;
+  return true;
 }
 
 // Takes digits one at a time, keeping a few more than a mantissa can hold.
@@ -212,6 +252,10 @@ Decimal divide(Decimal left, Decimal right) {
   if (divisor == 0) throw_divide_by_zero();
   const bool negative = is_negative(left) != is_negative(right);
   int32_t scale = static_cast<int32_t>(scale_of(left)) - static_cast<int32_t>(scale_of(right));
+  if (!is_wide(left) && !is_wide(right) && magnitude(left.low) % magnitude(right.low) != 0) {
+    if (const auto result = divide_narrow(negative, magnitude(left.low), magnitude(right.low), scale))
+      return normalize(*result);
+  }
   UInt128 quotient = size_of(left) / divisor;
   UInt128 rest = size_of(left) - quotient * divisor;
   if (rest == 0) return fit_or_throw(negative, Big::of(quotient), scale);
@@ -237,11 +281,13 @@ Decimal remainder(Decimal left, Decimal right) {
 }
 
 Decimal normalize(Decimal value) noexcept {
-  while (is_wide(value)) {
-    // Since 2^64 leaves 1 when divided by 5, the halves can be tested apart.
-    const auto low = static_cast<uint64_t>(value.low);
-    if (scale_of(value) == 0 || low % 2 != 0 || (low % 5 + (value.meta >> 32)) % 5 != 0) return value;
-    value = pack_decimal(mantissa_of(value) / 10, scale_of(value) - 1);
+  if (is_wide(value)) {
+    UInt128 size = size_of(value);
+    uint32_t scale = scale_of(value);
+    if (!drop_zeros<1>(size, scale)) return value;
+    while (drop_zeros<8>(size, scale)) continue;
+    while (drop_zeros<1>(size, scale)) continue;
+    return pack_decimal(with_sign(is_negative(value), size), scale);
   }
   for (; value.meta != 0 && value.low % 10 == 0; --value.meta) value.low /= 10;
   return value;

@@ -20,11 +20,11 @@ import peers  # noqa: E402
 peers.enter_python()
 
 from queries_scripts import Script  # noqa: E402
-from queries_shapes import WideScript, WindowScript  # noqa: E402
+from queries_shapes import RangeScript, WideScript, WindowScript  # noqa: E402
 from queries_values import parse  # noqa: E402
 
 CELL = re.compile(r'(?:"((?:[^"]|"")*)"|([^,]*)),')
-SHAPES = [Script] * 5 + [WideScript, WindowScript]
+SHAPES = [Script] * 5 + [WideScript, WindowScript, RangeScript]
 JOB_FLAGS = [["--threads", "1"], ["--threads", "5", "--morsel-size", "256"], ["--threads", "2", "--memory", "1M"]]
 
 
@@ -79,7 +79,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("usqlc", type=Path)
     parser.add_argument("--seed", type=int, default=1, help="of the first script")
-    parser.add_argument("--scripts", type=int, default=14)
+    parser.add_argument("--scripts", type=int, default=16)
     parser.add_argument("--queries", type=int, default=25, help="in each script")
     options = parser.parse_args()
     failed = 0

@@ -176,14 +176,19 @@ class Script:
             source = self.exploded(source) if self.rng.random() < 0.15 else self.joined(source)
         return source
 
+    def join_terms(self, left, right):
+        rng = self.rng
+        pairs = [equal(*rng.sample([a, b], 2)) for a in left.columns for b in right.columns if alike(a, b)]
+        terms = rng.sample(pairs, min(len(pairs), rng.choice([0, 1, 1, 1, 1, 2])))
+        if not terms or rng.random() < 0.3:
+            terms.insert(rng.randint(0, len(terms)), Terms(rng, left.columns + right.columns).predicate(1))
+        return terms
+
     def joined(self, left):
         rng = self.rng
         right = self.table(MOST_PAIRS // max(left.size, 1))
         columns, size = left.columns + right.columns, max(left.size, 1) * max(right.size, 1)
-        pairs = [equal(*rng.sample([a, b], 2)) for a in left.columns for b in right.columns if alike(a, b)]
-        terms = rng.sample(pairs, min(len(pairs), rng.choice([0, 1, 1, 1, 1, 2])))
-        if not terms or rng.random() < 0.3:
-            terms.insert(rng.randint(0, len(terms)), Terms(rng, columns).predicate(1))
+        terms = self.join_terms(left, right)
         on = both(" AND ".join(["{}"] * len(terms)), *terms)
         kind = rng.choice(["INNER"] * 5 + ["CROSS", "LEFT OUTER", "LEFT OUTER", "RIGHT OUTER", "FULL OUTER",
                                            "LEFT SEMI", "LEFT ANTISEMI", "RIGHT SEMI", "RIGHT ANTISEMI"])
@@ -291,7 +296,10 @@ class Script:
             return replace(text, kind=kind, nullable=True)
 
         if rng.random() < 0.2:
-            number = replace(both("ROW_NUMBER() OVER ({})", total), kind="long", nullable=True)
+            name = rng.choice(["ROW_NUMBER", "RANK", "DENSE_RANK"])
+            tied = both("{} {}", partition(), self.order([rng.choice(source.columns)]))
+            number = replace(both("{}() OVER ({})", name, total if name == "ROW_NUMBER" else tied),
+                             kind="long", nullable=True)
             inner = select([number, *source.columns[:4]], source)
             return select(inner.columns, both("({}) AS w WHERE c0 {}", inner, rng.choice(["== 1", "<= 3", "< 40"])))
         return select(source.columns[:rng.randint(1, 3)] + self.some(function, 1, 3), self.filtered(source))

@@ -43,22 +43,20 @@ struct Layout {
     std::string key = group_key(item.group);
     const auto group_size = static_cast<uint32_t>(key.size());
     key.append(shared_prefix, 'p');
-    for (const uint32_t part : {std::byteswap<uint32_t>(item.value), std::byteswap<uint32_t>(item.id)})
+    for (const uint32_t part : {std::byteswap<uint32_t>(item.value), 0U, std::byteswap<uint32_t>(item.id)})
       key.append(reinterpret_cast<const char*>(&part), 4);
     // Now and then a record is larger than a chunk and than a buffer.
-    const size_t size = sizeof(KeyedRecord) + key.size() + (item.id % 2003 == 7 ? 40'000 : item.id % 50) + sizeof item;
-    if (size > static_cast<size_t>(buffer->limit - buffer->cursor)) usql_records_flush(buffer, size);
-    store(buffer->cursor,
-          KeyedRecord{{static_cast<uint32_t>(size), hash(item.group)}, group_size, static_cast<uint32_t>(key.size())});
-    key.copy(buffer->cursor + sizeof(KeyedRecord), key.size());
+    const size_t size = sizeof(Record) + key.size() + (item.id % 2003 == 7 ? 70'000 : item.id % 50) + sizeof item;
+    const size_t bound = size + sizeof(Record::Trailer);
+    if (bound > static_cast<size_t>(buffer->limit - buffer->cursor)) usql_records_flush(buffer, bound);
+    key.copy(buffer->cursor + sizeof(Record), key.size());
     store(buffer->cursor + size - sizeof item, item);
-    buffer->cursor += size;
+    buffer->cursor = Record::close(buffer->cursor, buffer->cursor + size, hash(item.group), group_size,
+                                   static_cast<uint32_t>(key.size()));
   }
 };
 
-Item item_of(const void* record) {
-  return load<Item>(static_cast<const char*>(record) + load<uint32_t>(record) - sizeof(Item));
-}
+Item item_of(const Record* record) { return load<Item>(record->payload_end() - sizeof(Item)); }
 
 // Groups are uniform, or half of the items share one; values are random, few, rising or falling.
 std::vector<Item> random_items(std::mt19937& random, uint32_t count, uint32_t groups) {
@@ -168,7 +166,7 @@ TEST_CASE("a sort gives the wanted rows in order") {
     CAPTURE(seed);
     std::mt19937 random(seed);
     const std::vector<Item> items = random_items(random, pick<uint32_t>(random, {0, 1, 300, 6000, 6000, 30'000}), 1);
-    const Layout layout{.has_group = false, .shared_prefix = pick<size_t>(random, {0, 3, 45})};
+    const Layout layout{.has_group = false, .shared_prefix = pick<size_t>(random, {0, 3, 45, 227, 228})};
     const SortOptions options{.offset = pick<uint64_t>(random, {0, 0, 5, 4000}),
                               .limit = pick<uint64_t>(random, {UINT64_MAX, UINT64_MAX, UINT64_MAX, 0, 10, 5000})};
     Lines expected;
@@ -193,7 +191,7 @@ TEST_CASE("a grouped sort gives each group once, in order") {
     paged_groups += group->records == nullptr;
     std::string line;
     for (uint64_t row = 0; row < group->count; ++row) {
-      const KeyedRecord* record = fetch(row);
+      const Record* record = fetch(row);
       // The row must outlast as many other fetches as there are cursors.
       for (uint64_t other = 1; other <= 2 && row % 200 == 0; ++other)
         fetch((row + other * group->count / 3) % group->count);
@@ -222,6 +220,43 @@ TEST_CASE("a grouped sort gives each group once, in order") {
     REQUIRE(same_in_any_order(read_lines(box), expected));
   }
   CHECK(paged_groups > 0);
+}
+
+TEST_CASE("a limit on ranks keeps the rows that tie with the last") {
+  for (uint32_t seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    std::vector<Item> items =
+        random_items(random, pick<uint32_t>(random, {300, 20'000}), pick<uint32_t>(random, {1, 20, 5000}));
+    for (const auto values = pick<uint32_t>(random, {2, 40, 3000}); Item& item : items) item.value %= values;
+    const SortOptions options{.grouped = 1,
+                              .cursors = 1,
+                              .limit = pick<uint64_t>(random, {1, 3, 50}),
+                              .numbering = pick(random, {Numbering::kRank, Numbering::kDenseRank})};
+    const auto within_limit = [&](const std::vector<Item>& group) {
+      std::string line;
+      for (size_t row = 0, rank = 1; row < group.size(); ++row) {
+        if (row != 0 && group[row].value != group[row - 1].value)
+          rank = (options.numbering == Numbering::kRank ? row : rank) + 1;
+        if (rank <= options.limit) line += concat(group[row].id, ' ');
+      }
+      return line;
+    };
+    const auto write_group = [&](WorkerState* worker, const void* rows) {
+      const auto* batch = static_cast<const GroupBatch*>(rows);
+      std::vector<Item> group;
+      for (uint64_t row = 0; row < batch->count; ++row)
+        group.push_back(item_of(batch->records != nullptr ? batch->records[row] : usql_group_fetch(batch->paged, row)));
+      write_line(worker, within_limit(group));
+    };
+    std::map<uint32_t, std::vector<Item>> groups;
+    for (const Item& item : in_order(items)) groups[item.group].push_back(item);
+    Lines expected;
+    for (const auto& [number, group] : groups) expected.push_back(within_limit(group));
+    Sandbox box;
+    REQUIRE(run_sort(box, items, {}, options, write_group, random_flags(random, items.size())).messages == "");
+    REQUIRE(same_in_any_order(read_lines(box), expected));
+  }
 }
 
 TEST_CASE("a temporary folder that cannot take the rows is a clear error") {
@@ -354,9 +389,22 @@ TEST_CASE("an aggregate's table grows rather than keep ever more rows of the sam
   CHECK(same_in_any_order(read_lines(box), expected));
 }
 
-bool is_related(const Item& left, const Item& right) { return (left.id + 2 * right.id) % 101 == 0 && left.id % 3 != 0; }
+enum class Condition : uint8_t { kNone, kOnIds, kOnRanges };
 
-Lines expected_join(const std::vector<Item> (&items)[2], JoinKind kind, bool has_key, bool has_condition) {
+// Points, short ranges and a few long ones; some end before they start.
+Bounds bounds_of(const Item& item) {
+  const uint64_t low = item.value % 5000 + 10;
+  return {low, low + (item.id % 97 == 0 ? item.value % 4999 : item.id % 2 * (item.id % 29)) - item.id % 5 / 4 * 10};
+}
+
+bool is_related(Condition condition, const Item& left, const Item& right) {
+  if (condition == Condition::kOnRanges)
+    return bounds_of(left).low <= bounds_of(right).high && bounds_of(right).low <= bounds_of(left).high &&
+           (left.id + right.id) % 4 != 0;
+  return condition == Condition::kNone || ((left.id + 2 * right.id) % 101 == 0 && left.id % 3 != 0);
+}
+
+Lines expected_join(const std::vector<Item> (&items)[2], JoinKind kind, bool has_key, Condition condition) {
   using enum JoinKind;
   Lines lines;
   std::vector<bool> matched[2] = {std::vector<bool>(items[0].size()), std::vector<bool>(items[1].size())};
@@ -364,7 +412,7 @@ Lines expected_join(const std::vector<Item> (&items)[2], JoinKind kind, bool has
   for (const Item& right : items[1]) right_groups[has_key ? right.group : 0].push_back(right);
   for (const Item& left : items[0]) {
     for (const Item& right : right_groups[has_key ? left.group : 0]) {
-      if (has_condition && !is_related(left, right)) continue;
+      if (!is_related(condition, left, right)) continue;
       matched[0][left.id] = matched[1][right.id] = true;
       if (kind <= kFullOuter) lines.push_back(concat(left.id, '-', right.id));
     }
@@ -381,18 +429,26 @@ Lines expected_join(const std::vector<Item> (&items)[2], JoinKind kind, bool has
 }
 
 void check_join(std::mt19937& random, JoinKind kind, const Layout& layout, const std::vector<Item> (&items)[2],
-                bool has_condition) {
+                Condition condition) {
   const auto write_pairs = [](WorkerState* worker, const void* pairs) {
     const auto* batch = static_cast<const PairBatch*>(pairs);
-    const auto id = [](const KeyedRecord* row) { return row == nullptr ? "" : concat(item_of(row).id); };
+    const auto id = [](const Record* row) { return row == nullptr ? "" : concat(item_of(row).id); };
     for (size_t pair = 0; pair < batch->count; ++pair)
       write_line(worker, id(batch->left[pair]) + '-' + id(batch->right[pair]));
   };
   JoinOptions options{kind, nullptr, 0, 64, layout.has_group ? 1U : 0U, 0, nullptr, layout.word};
-  if (has_condition)
-    options.matches = [](WorkerState*, const KeyedRecord* left, const KeyedRecord* right) {
-      return is_related(item_of(left), item_of(right));
+  if (condition == Condition::kOnIds)
+    options.matches = [](WorkerState*, const Record* left, const Record* right) {
+      return is_related(Condition::kOnIds, item_of(left), item_of(right));
     };
+  if (condition == Condition::kOnRanges) {
+    options.matches = [](WorkerState*, const Record* left, const Record* right) {
+      return is_related(Condition::kOnRanges, item_of(left), item_of(right));
+    };
+    options.left_bounds = options.right_bounds = [](WorkerState*, const Record* row, Bounds* bounds) {
+      *bounds = bounds_of(item_of(row));
+    };
+  }
 
   const auto write_to = [&layout](uint64_t offset) {
     return [&layout, offset](WorkerState* worker, const Item& item) {
@@ -414,7 +470,7 @@ void check_join(std::mt19937& random, JoinKind kind, const Layout& layout, const
   };
   Sandbox box;
   REQUIRE(box.run(start, random_flags(random, items[0].size())).messages == "");
-  REQUIRE(same_in_any_order(read_lines(box), expected_join(items, kind, layout.has_group, has_condition)));
+  REQUIRE(same_in_any_order(read_lines(box), expected_join(items, kind, layout.has_group, condition)));
 }
 
 TEST_CASE("every kind of join, whichever side comes first") {
@@ -431,7 +487,8 @@ TEST_CASE("every kind of join, whichever side comes first") {
           random_items(random, is_wide ? 5000 : pick<uint32_t>(random, {0, 20, 150, has_condition ? 700U : 100U}), 50);
       for (Item& item : side) item.group = is_wide ? random() % 6000 : item.group;
     }
-    check_join(random, static_cast<JoinKind>(seed % 8), layout, items, has_condition);
+    check_join(random, static_cast<JoinKind>(seed % 8), layout, items,
+               has_condition ? Condition::kOnIds : Condition::kNone);
   }
 }
 
@@ -454,7 +511,21 @@ TEST_CASE("every kind of join on words, whether or not they are dense, distinct 
       if (random() % 2 == 0) std::ranges::shuffle(side, random);
     }
     const Layout layout{.word = {pick<uint32_t>(random, {0, 1}), 32}};
-    check_join(random, static_cast<JoinKind>(seed % 8), layout, items, random() % 4 == 0);
+    check_join(random, static_cast<JoinKind>(seed % 8), layout, items,
+               random() % 4 == 0 ? Condition::kOnIds : Condition::kNone);
+  }
+}
+
+TEST_CASE("every kind of join on ranges, with and without a key") {
+  for (uint32_t seed = 0; seed < 96; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const Layout layout{.has_group = random() % 2 == 0, .hash_mask = random() % 4 == 0 ? 0x3 : UINT32_MAX};
+    const auto groups = pick<uint32_t>(random, {3, 60});
+    std::vector<Item> items[2];
+    for (std::vector<Item>& side : items)
+      side = random_items(random, pick<uint32_t>(random, {0, 7, 8, 400, 400}), groups);
+    check_join(random, static_cast<JoinKind>(seed % 8), layout, items, Condition::kOnRanges);
   }
 }
 

@@ -61,6 +61,26 @@ TEST_CASE("decimal arithmetic keeps .NET's digits and scale") {
   }
 }
 
+TEST_CASE("a quotient has the same digits whether its operands are narrow or wide") {
+  std::mt19937_64 random(1);
+  const auto mantissa = [&] {
+    const uint64_t choices[] = {random() >> (random() % 63 + 1), uint64_t{1} << random() % 63,
+                                kPowersOfTen[random() % 19] / 2};
+    return Int128{std::max<uint64_t>(choices[random() % 3], 1)} * (random() % 2 == 0 ? 1 : -1);
+  };
+  for (int round = 0; round < 200'000; ++round) {
+    const Int128 sizes[] = {mantissa(), mantissa()};
+    const uint64_t scales[] = {random() % 20, random() % 20};
+    const auto quotient = [&](uint32_t zeros) {
+      const auto operand = [&](size_t index) {
+        return pack_decimal(sizes[index] * kPowersOfTen[zeros], scales[index] + zeros);
+      };
+      return outcome([&] { return show(divide(operand(0), operand(1))); });
+    };
+    if (quotient(0) != quotient(9)) REQUIRE(quotient(0) == quotient(9));
+  }
+}
+
 TEST_CASE("decimals that are equal compare and hash alike at any scale") {
   CHECK(compare(dec("1"), dec("1.0000000000000000000000000000")) == 0);
   CHECK(hash(dec("1")) == hash(dec("1.0000000000000000000000000000")));
