@@ -29,7 +29,7 @@ void Row::house(ColumnId column, const Home& home, std::function<void()> fill) {
 
 Datum Row::get(ColumnId column) const {
   Cell& cell = *cells_.at(column);
-  if (cell.home) return cell.compute();
+  if (cell.home || cell.is_repeated) return cell.compute();
   if (cell.compute) cell.value = std::exchange(cell.compute, nullptr)();
   return cell.value;
 }

@@ -24,6 +24,10 @@ class Row {
   void defer(ColumnId column, std::function<Datum()> compute) {
     cells_[column] = std::make_shared<Cell>(Cell{{}, std::move(compute)});
   }
+  // It is computed wherever it is read, which may be on one branch only.
+  void repeat(ColumnId column, std::function<Datum()> compute) {
+    cells_[column] = std::make_shared<Cell>(Cell{{}, std::move(compute), std::nullopt, true});
+  }
   // The column is loaded wherever it is read. `fill` is called before that, and must do its work only once; so where
   // columns share one, reading any of them counts as the first read of all.
   void house(ColumnId column, const Home& home, std::function<void()> fill = nullptr);
@@ -38,6 +42,7 @@ class Row {
     Datum value;
     std::function<Datum()> compute;
     std::optional<Home> home;
+    bool is_repeated = false;
   };
 
   std::unordered_map<ColumnId, std::shared_ptr<Cell>> cells_;

@@ -36,7 +36,7 @@ class AggregateStage : public Stage {
     ir::Builder& b = frame.b;
     const ir::Value table = frame.local(table_);
     row.get(inputs_);
-    sample_keys(frame, 0, row.get(aggregate_.keys));
+    if (!aggregate_.keys.empty()) sample_keys(frame, 0, [&] { return row.get(aggregate_.keys); });
     const ir::Value bypass = b.load(table, USQL_FIELD(rt::GroupTable, bypass)).differs(0);
     const auto fold = [&](const std::function<void(ir::Value entry)>& found) {
       find_or_miss(frame, table, hash_of(b, row.get(aggregate_.keys)), row, table + offsetof(rt::GroupTable, overflow),

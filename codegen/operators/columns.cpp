@@ -47,13 +47,22 @@ class ColumnScanStage : public Stage {
       if (std::ranges::contains(node_.columns, scan_.fields[i])) arrays[scan_.fields[i]] = column_at(batch, i);
     }
     const ir::Value rows = b.load(batch, USQL_FIELD(rt::ColumnBatch, rows));
+    const plan::Columns keys = coded_keys();
     for_each_row(frame, b.load(batch, USQL_FIELD(rt::ColumnBatch, row_count)), [&](ir::Value position) {
       const ir::Value index = scan_.tests.empty() ? position : selected_row(rows, position);
       b.store(frame.worker, USQL_FIELD(rt::WorkerState, row), index);
       Row row = of_file;
       for (const auto& [column, array] : arrays) {
         TypeRef type = type_of(column);
-        defer(frame, row, column, [&b, type, array, index] { return load(b, type, array + index * type->size()); });
+        if (!std::ranges::contains(keys, column)) {
+          defer(frame, row, column, [&b, type, array, index] { return load(b, type, array + index * type->size()); });
+          continue;
+        }
+        row.repeat(column, [&frame, type, array, index, field = plan::position_of(column, scan_.fields)] {
+          return load(frame.b, type,
+                      frame.b.call(USQL_HELPER(usql_columns_find_key), frame.worker, field, index, type->size(),
+                                   array + index * type->size()));
+        });
       }
       give(frame, row);
     });
@@ -66,10 +75,8 @@ class ColumnScanStage : public Stage {
     b.store(request, USQL_FIELD(rt::ScanRequest, field_count), scan_.fields.size());
     std::set<ColumnId> tested;
     for (const ExprPtr& test : scan_.tests) collect_columns(*test, tested);
-    const plan::Node* aggregate = graph_.aggregate_keyed_by(node_);
     b.store(request, USQL_FIELD(rt::ScanRequest, fields),
-            field_table(unit(), scan_.fields, node_.columns, nullptr, tested,
-                        aggregate ? aggregate->as<plan::Aggregate>()->keys : plan::Columns()));
+            field_table(unit(), scan_.fields, node_.columns, nullptr, tested, coded_keys()));
     describe_tests(frame, scan_, request);
     b.store(request, USQL_FIELD(rt::ScanRequest, reduction), reduction());
     if (!scan_.comparisons.empty()) if_enabled(frame, scan_.enabled, [&] { describe_comparisons(frame, request); });
@@ -79,6 +86,11 @@ class ColumnScanStage : public Stage {
   }
 
  private:
+  plan::Columns coded_keys() const {
+    const plan::Node* aggregate = graph_.aggregate_keyed_by(node_);
+    return aggregate ? aggregate->as<plan::Aggregate>()->keys : plan::Columns();
+  }
+
   uint64_t reduction() const {
     constexpr uint64_t kPerStep = 8;
     uint64_t reduction = 1;

@@ -32,7 +32,7 @@ class JoinStage : public Stage {
     ir::Builder& b = frame.b;
     std::vector<Datum> keys;
     for (const ExprPtr& key : join_.keys(side)) keys.push_back(evaluate(frame, key, row));
-    sample_keys(frame, side, keys);
+    if (!keys.empty()) sample_keys(frame, side, [&] { return keys; });
     const ir::Value hash = hash_of(b, keys);
     const ir::Value input = frame.local(inputs_[side]);
     b.block([&](ir::Label hopeless) {

@@ -89,7 +89,7 @@ SortingStage::SortingStage(Graph& graph, const plan::Node& node, plan::Columns p
 void SortingStage::write(Frame& frame, const Row& row, const Piece& payload) {
   ir::Builder& b = frame.b;
   std::vector<Datum> keys = row.get(keys_);
-  sample_keys(frame, 0, row.get(partition_));
+  if (!partition_.empty()) sample_keys(frame, 0, [&] { return row.get(partition_); });
   const ir::Variable sequence{frame.worker + offsetof(rt::WorkerState, sequence), ir::Type::kI64};
   keys.push_back({Type::of(Type::kULong), {sequence.get()}});
   sequence.set(keys.back().scalar() + 1);

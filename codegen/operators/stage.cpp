@@ -28,14 +28,13 @@ void Stage::defer(Frame& frame, Row& row, ColumnId column, std::function<Datum()
   });
 }
 
-void Stage::sample_keys(Frame& frame, size_t input, const std::vector<Datum>& keys) const {
-  if (keys.empty()) return;
+void Stage::sample_keys(Frame& frame, size_t input, const std::function<std::vector<Datum>()>& keys) const {
   ir::Builder& b = frame.b;
   const ir::Variable countdown{frame.local(unit().allocate_locals(sizeof(int64_t))), ir::Type::kI64};
   const ir::Value left = countdown.get() - 1;
   countdown.set(left);
   const auto sample = [&] {
-    for (const Datum& key : keys)
+    for (const Datum& key : keys())
       b.call(USQL_HELPER(usql_sample_key_part), frame.worker, scalar_type(key.type), key.is_null(), key.spill());
     countdown.set(b.call(USQL_HELPER(usql_sample_key), frame.worker, b.module().place().operator_id, input));
   };

@@ -32,8 +32,8 @@ class Stage {
   void for_each_record(Frame& frame, ir::Value batch, const std::function<void(ir::Value record)>& body) const;
   // Defers a column whose time belongs to this operator, whichever reads it first.
   void defer(Frame& frame, Row& row, ColumnId column, std::function<Datum()> compute) const;
-  // Shows the profile the keys of a few of an input's rows, so that it can name the heaviest.
-  void sample_keys(Frame& frame, size_t input, const std::vector<Datum>& keys) const;
+  // Shows the profile the keys of a few of an input's rows, so that it can name the heaviest. There is at least one.
+  void sample_keys(Frame& frame, size_t input, const std::function<std::vector<Datum>()>& keys) const;
   Unit& unit() const;
   TypeRef type_of(ColumnId column) const { return unit().plan.type_of(column); }
   std::vector<TypeRef> types_of(const plan::Columns& columns) const;

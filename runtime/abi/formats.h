@@ -102,14 +102,25 @@ struct USQL_TYPE("Microsoft.Analytics.Interfaces.IOutputter") Outputter {
 // A ColumnBuffer is emptied once it has so many rows, or its values point to so many bytes.
 inline constexpr uint64_t kBatchRows = 1024;
 
-// Rows with one code have equal keys. For each code, the aggregate notes where its group is.
+// Rows with one code have equal keys. For each code, the aggregate notes where its group is. So it seldom reads a key,
+// and those stay in their dictionaries.
 struct KeyCodes {
+  struct Dictionary {
+    const char* values;
+    const uint32_t* indexes;  // By row.
+  };
+
+  const Dictionary* dictionaries;  // By field.
   uint32_t* entries;  // An offset from GroupTable::entries; the scan sets it to 0 when the code's meaning changes.
   uint16_t codes[kBatchRows];
 };
 inline constexpr uint64_t kBatchBytes = uint64_t{256} << 10;
 
 extern "C" {
+
+// Where a key of a row is, if the field's column has it at `usual`.
+const char* usql_columns_find_key(const WorkerState* worker, uint64_t field, uint64_t row, uint64_t size,
+                                  const char* usual);
 
 void usql_format_scan(Job* job, const Extractor* extractor, const ScanRequest* request, Pipeline* pipeline);
 Sink* usql_format_output(Job* job, const Outputter* outputter, const OutputRequest* request);

@@ -4,6 +4,7 @@
 #include <compare>
 
 #include "runtime/io/utf8.h"
+#include "runtime/job/machine.h"
 #include "stdlib/collections/slots.h"
 #include "stdlib/numbers/decimal.h"
 #include "stdlib/time/calendar.h"
@@ -41,6 +42,18 @@ template <class From>
 Decimal integer_to_decimal(From value, const Leaf& leaf) {
   const uint32_t scale = leaf.element.meaning == kDecimal ? leaf.element.scale : 0;
   return scale <= kMaxDecimalScale ? pack_decimal(value, scale) : make_decimal(value, static_cast<int32_t>(scale));
+}
+
+// The usual case is a loop of vectors.
+template <class From>
+void integers_to_decimals(const Leaf& leaf, const char* values, size_t count, char* __restrict out) {
+  const uint64_t scale = leaf.element.meaning == kDecimal ? leaf.element.scale : 0;
+  if (scale > kMaxDecimalScale || leaf.type->shape == TypeShape::kNullable)
+    return each<From, integer_to_decimal<From>>(leaf, values, count, out);
+  with_best_instructions([=]() USQL_INLINE_LAMBDA {
+    for (size_t i = 0; i < count; ++i)
+      reinterpret_cast<Decimal*>(out)[i] = pack_decimal(load<From>(values + i * sizeof(From)), scale);
+  });
 }
 
 // Big-endian two's complement.
@@ -95,7 +108,7 @@ Guid to_guid(String bytes, const Leaf&) {
 template <class From>
 FromPhysical from_integer(ScalarType to, Meaning meaning) {
   using enum ScalarType;
-  if (meaning == Meaning::kDecimal) return to == kDecimal ? each<From, integer_to_decimal<From>> : nullptr;
+  if (meaning == Meaning::kDecimal) return to == kDecimal ? integers_to_decimals<From> : nullptr;
   if (meaning != kNone && (meaning < kUInt8 || meaning > kInt16)) return nullptr;
   switch (to) {
     case kByte: return each<From, to_integer<From, uint8_t>>;
@@ -108,7 +121,7 @@ FromPhysical from_integer(ScalarType to, Meaning meaning) {
     case kLong: return each<From, to_integer<From, int64_t>>;
     case kULong: return each<From, to_integer<From, uint64_t>>;
     case kDouble: return sizeof(From) == 4 ? each<From, cast<From, double>> : nullptr;
-    case kDecimal: return each<From, integer_to_decimal<From>>;
+    case kDecimal: return integers_to_decimals<From>;
     default: return nullptr;
   }
 }

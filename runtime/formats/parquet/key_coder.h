@@ -12,12 +12,13 @@ class KeyCoder {
   explicit KeyCoder(std::span<const Field> fields);
 
   void start_group() { entries_.clear(); }
-  // For the reader's `count` rows, before their keys are fetched. Null where the keys have no codes.
+  // For the reader's `count` rows, whose keys then need not be fetched. Null where the keys have no codes.
   const KeyCodes* code(GroupReader& reader, size_t count);
 
  private:
   std::vector<size_t> keys_;
   std::vector<uint32_t> entries_;
+  std::vector<KeyCodes::Dictionary> dictionaries_;
   KeyCodes result_{};
 };
 

@@ -68,7 +68,8 @@ class Scan::SliceReader final : public RowOrigins {
         const std::span<const uint16_t> passed = next_batch(worker, end);
         if (!passed.empty()) worker.key_codes = coder_.code(reader_, batch_rows_);
         for (size_t field = 0; field < fields_.size() && !passed.empty(); ++field) {
-          if (fields_[field].is_only_tested == 0) reader_.fetch(field, passed);
+          const bool is_coded = fields_[field].is_key != 0 && worker.key_codes != nullptr;
+          if (fields_[field].is_only_tested == 0 && !is_coded) reader_.fetch(field, passed);
         }
         return passed;
       });
