@@ -116,6 +116,12 @@ void KeyedLayout::read(Frame& frame, ir::Value record, Row& row) const {
   read_payload(frame, payload, payload_, row);
 }
 
+ir::Value KeyedLayout::inverted_lead(ir::Builder& b, const Datum& value) const {
+  const ir::Value key = b.stack(2 * rt::kFixedKeySize);
+  write_part(b, key, value, true, order_.parts[0].descending);
+  return b.call(USQL_HELPER(usql_key_inverted_lead), key);
+}
+
 uint32_t KeyedLayout::offset_of_value(size_t part) const {
   return group_.size_of(0, part).value() + flag_size(group_.parts[part].type);
 }

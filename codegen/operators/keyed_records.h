@@ -24,6 +24,10 @@ class KeyedLayout {
   void read(Frame& frame, ir::Value record, Row& row) const;
   ir::Value payload_of(ir::Value record) const;
 
+  // The first part of the order, which has no bytes, as an inverted big-endian number: at least that of any key that
+  // starts with it.
+  ir::Value inverted_lead(ir::Builder& b, const Datum& value) const;
+
   // Where a part's value starts in the key. No part before it is a string.
   uint32_t offset_of_value(size_t part) const;
 

@@ -26,8 +26,14 @@ class SortStage : public SortingStage {
       : SortingStage(graph, node, {}, sort.keys, node.columns), sort_(sort) {}
 
   void consume(Frame& frame, size_t, const Row& row) override {
-    OutputStage* output = text_output();
-    output ? write(frame, row, output->line(frame, row)) : write(frame, row);
+    if (OutputStage* output = text_output()) return write(frame, row, output->line(frame, row));
+    if (!sort_.limit || sort_.keys.empty() || has_bytes(type_of(sort_.keys[0].column))) return write(frame, row);
+    // Every column is computed first, so that a bad value is reported whether or not its row is wanted.
+    const Piece payload = layout().payload(frame, row);
+    const std::vector<Datum> keys = row.get(key_columns());
+    const ir::Value floor = frame.b.load(input(frame), USQL_FIELD(rt::SortInput, floor));
+    frame.b.if_(!layout().inverted_lead(frame.b, keys[0]).apply(ir::Operation::kLess, floor, ir::Sign::kUnsigned),
+                [&] { write(frame, row, payload); });
   }
 
   void produce(Frame& frame, ir::Value batch) override {
@@ -82,7 +88,7 @@ SortingStage::SortingStage(Graph& graph, const plan::Node& node, plan::Columns p
       partition_(std::move(partition)),
       keys_(partition_),
       layout_(group_parts(unit().plan, partition_), order_parts(unit().plan, order), std::move(stored)),
-      buffer_(unit().allocate_locals(sizeof(rt::RecordBuffer))) {
+      input_(unit().allocate_locals(sizeof(rt::SortInput))) {
   for (const plan::SortKey& key : order) keys_.push_back(key.column);
 }
 
@@ -93,7 +99,7 @@ void SortingStage::write(Frame& frame, const Row& row, const Piece& payload) {
   const ir::Variable sequence{frame.worker + offsetof(rt::WorkerState, sequence), ir::Type::kI64};
   keys.push_back({Type::of(Type::kULong), {sequence.get()}});
   sequence.set(keys.back().scalar() + 1);
-  layout_.write(b, frame.local(buffer_), hash_of(b, row.get(partition_)), keys, payload);
+  layout_.write(b, input(frame) + offsetof(rt::SortInput, buffer), hash_of(b, row.get(partition_)), keys, payload);
 }
 
 ir::Value SortingStage::sort_options(Frame& frame, const ExprPtr& offset, const ExprPtr& limit,
@@ -107,7 +113,7 @@ ir::Value SortingStage::sort_options(Frame& frame, const ExprPtr& offset, const 
   b.store(options, USQL_FIELD(rt::SortOptions, cursors), cursors);
   b.store(options, USQL_FIELD(rt::SortOptions, offset), count(offset, 0));
   b.store(options, USQL_FIELD(rt::SortOptions, limit), count(limit, -1));
-  b.store(options, USQL_FIELD(rt::SortOptions, locals_offset), buffer_);
+  b.store(options, USQL_FIELD(rt::SortOptions, locals_offset), input_);
   return options;
 }
 

@@ -20,12 +20,15 @@ class SortingStage : public Stage {
   // An rt::SortOptions. `offset` and `limit` may be null. With `cursors`, rows come in GroupBatches.
   ir::Value sort_options(Frame& frame, const ExprPtr& offset, const ExprPtr& limit, uint32_t cursors) const;
   const KeyedLayout& layout() const { return layout_; }
+  const plan::Columns& key_columns() const { return keys_; }
+  // An rt::SortInput.
+  ir::Value input(Frame& frame) const { return frame.local(input_); }
 
  private:
   plan::Columns partition_;
   plan::Columns keys_;
   KeyedLayout layout_;
-  uint64_t buffer_;
+  uint64_t input_;
 };
 
 }  // namespace usql::codegen

@@ -26,6 +26,8 @@ bool usql_key_equal(ScalarType type, const void* left, const void* right);
 char* usql_key_write(char* out, ScalarType type, bool descending, const void* value);
 // Undoes that for an integer, and writes 8 bytes.
 void usql_key_read(const char* key, ScalarType type, bool descending, void* value);
+// For SortInput::floor, from what usql_key_write has written.
+uint64_t usql_key_inverted_lead(const char* key);
 // For a number or a time: a word that is no greater than that of any greater value.
 uint64_t usql_key_bound(ScalarType type, const void* value);
 // `type` is at most 8 bytes wide.

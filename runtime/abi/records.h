@@ -152,6 +152,13 @@ struct GroupBatch {
   const GroupSlice* slice = nullptr;  // If not all of the rows are to be given.
 };
 
+// The input of a sort, in a worker's locals. With a limit and no groups, a row is not wanted if the first eight bytes
+// of its key, as a big-endian number with every bit inverted, are below `floor`.
+struct SortInput {
+  RecordBuffer buffer;
+  uint64_t floor;
+};
+
 enum class Numbering : uint32_t { kRowNumber, kRank, kDenseRank };
 
 // Every sort key ends in 8 bytes of WorkerState::sequence, so no two are equal.
@@ -161,7 +168,7 @@ struct SortOptions {
   uint32_t cursors;
   uint64_t offset;         // Rows to skip; ungrouped only.
   uint64_t limit;          // Rows to keep after those, in each group; UINT64_MAX for all.
-  uint64_t locals_offset;  // Of the RecordBuffer.
+  uint64_t locals_offset;  // Of the SortInput.
   // How a group's rows count toward the limit. With ranks, some rows past it may be given too.
   Numbering numbering = Numbering::kRowNumber;
   // 0 if a group cannot be given in slices.

@@ -123,6 +123,8 @@ USQL_INLINE void usql_key_read(const char* key, ScalarType type, bool descending
   store_from_order_word(type, (descending ? ~word : word) >> (64 - word_bits(type)), value);
 }
 
+USQL_INLINE uint64_t usql_key_inverted_lead(const char* key) { return ~std::byteswap(load<uint64_t>(key)); }
+
 USQL_INLINE uint64_t usql_key_bound(ScalarType type, const void* value) {
   if (is_word_sized(type)) return order_word(type, value);
   char key[kFixedKeySize];

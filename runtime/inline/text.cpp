@@ -4,6 +4,7 @@
 // commonest spelling of one type, and a call for all the rest.
 #include "runtime/abi/text.h"
 
+#include "runtime/formats/text/convert.h"
 #include "runtime/formats/text/scalars.h"
 #include "runtime/formats/text/slow_paths.h"
 #include "runtime/formats/text/words.h"
@@ -35,10 +36,16 @@ USQL_INLINE inline bool read_plain(const char* field, uint32_t size, ScalarType 
     return (flags & kEmptyStringIsNull) == 0 || size != 0;
   }
   if (type == ScalarType::kBool) return read_plain_bool(field, size, value);
-  int64_t ticks = 0;
-  if (type != ScalarType::kDateTime || !words::read_date_time(field, size, ticks)) return false;
-  store(value, make_date_time(ticks));
-  return true;
+  if (type != ScalarType::kDateTime) return false;
+  if (int64_t ticks = 0; size <= 19 && words::read_date_time(field, size, ticks)) {
+    store(value, make_date_time(ticks));
+    return true;
+  }
+  // The callee's own copy lets `value` stay in a register.
+  DateTime other;
+  const bool is_read = convert_date_time({field, size}, other);
+  store(value, other);
+  return is_read;
 }
 
 // Copies a fixed 64 bytes, so that there is no branch on the length of an ordinary string.

@@ -19,7 +19,7 @@ constexpr uint64_t kLeastRowsToPrune = 4096;
 class Sort final : public RecordSink {
  public:
   Sort(Job& job, const SortOptions& options, Pipeline& pipeline)
-      : RecordSink(job, options.locals_offset),
+      : RecordSink(job, options.locals_offset + offsetof(SortInput, buffer)),
         options_(options),
         wanted_(options.limit + std::min(options.offset, UINT64_MAX - options.limit)),
         pipeline_(pipeline),
@@ -125,6 +125,8 @@ class Sort final : public RecordSink {
     } else {
       keep(lane.sorter.sort(lane.loaded));
     }
+    if (options_.grouped == 0 && !last_rows.empty())
+      worker.local<SortInput>(options_.locals_offset).floor = ~ordered_word(key_of(last_rows.front()));
     lane.cutoffs.assign(last_rows, has_ties());
     lane.loaded.release(worker);
   }

@@ -77,6 +77,9 @@ void append_escaped(TextBuilder& out, String text) {
 String unescape(Arena& arena, String text, std::string_view kept) {
   TextBuilder out(arena, text.size);
   for (size_t i = 0; i < text.size;) {
+    const size_t escape = std::min(find(text, '%', i), text.size);
+    out.advance(copy_padded(out.room(escape - i), text.data + i, escape - i));
+    if ((i = escape) == text.size) break;
     char bytes[4];
     size_t count = 0;
     for (int byte = 0; count < 4 && (byte = percent_at(text.view(), i + 3 * count)) >= 0;)

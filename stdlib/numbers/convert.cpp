@@ -97,12 +97,14 @@ String format_in_base(Arena& arena, int64_t value, uint64_t bits, int32_t base) 
 String ConvertMembers::ToBase64String(Arena& arena, Array<uint8_t> inArray) {
   check_not_null("inArray", inArray);
   return write_string(arena, inArray.size / 3 * 4 + 4, [=](char* out) {
-    for (size_t at = 0; at < inArray.size; at += 3) {
-      const size_t count = std::min<size_t>(3, inArray.size - at);
+    const auto write_group = [&](size_t at, size_t count) USQL_INLINE_LAMBDA {
       uint32_t group = 0;
       for (size_t i = 0; i < count; ++i) group |= uint32_t{inArray.data[at + i]} << (16 - 8 * i);
       for (size_t i = 0; i < 4; ++i) *out++ = i <= count ? kBase64Digits[group >> (18 - 6 * i) & 63] : '=';
-    }
+    };
+    size_t at = 0;
+    for (; at + 3 <= inArray.size; at += 3) write_group(at, 3);
+    if (at != inArray.size) write_group(at, inArray.size - at);
     return out;
   });
 }

@@ -111,9 +111,9 @@ int32_t collate(String left, String right, bool ignore_case) {
     if (first != second && ascii::is_alphanumeric(first) && ascii::is_alphanumeric(second))
       return first < second ? -1 : 1;
   }
-  // An equal run of plain letters weighs the same in both, but an accent may follow the last of them.
-  size_t shared = 0;
-  while (shared + 1 < limit && ascii::is_alphanumeric(left.data[shared])) ++shared;
+  // Equal characters weigh the same in both.
+  size_t shared = limit;
+  while (shared != 0 && shared < size && (left.data[shared] & 0xC0) == 0x80) --shared;
   for (const Level level : {Level::kLetters, Level::kAccents, Level::kCase, Level::kJoiners}) {
     if (level == Level::kCase && ignore_case) continue;
     WeightReader first(slice(left, shared), level);

@@ -12,6 +12,7 @@ namespace {
 using ascii::Cursor;
 
 constexpr int32_t kUnset = DateParts::kUnset;
+constexpr int32_t kLargestOffset = 14 * 60;
 
 // The parts of a date as they are found.
 struct Parts : DateParts {
@@ -34,7 +35,7 @@ struct Parts : DateParts {
     if (half_day != kUnset) hour = hour <= 12 ? hour % 12 + 12 * half_day : hour;
     if (!is_valid_time(hour, minute, second)) return false;
     result.ticks += time_ticks(hour, minute, second) + fraction;
-    return result.ticks <= kMaxTicks && std::abs(offset_minutes.value_or(0)) <= 14 * 60;
+    return result.ticks <= kMaxTicks && std::abs(offset_minutes.value_or(0)) <= kLargestOffset;
   }
 
   bool set_utc() {
@@ -68,7 +69,7 @@ bool take_offset(Cursor& in, Parts& parts) {
   return minutes < 60 && !std::exchange(parts.offset_minutes, (hours * 60 + minutes) * (sign == '-' ? -1 : 1));
 }
 
-// yyyy-MM-dd, alone or with THH:mm:ss, a fraction and Z. Anything else is left to the free form.
+// yyyy-MM-dd, alone or with THH:mm:ss, a fraction, and Z or an offset. Anything else is left to the free form.
 bool read_iso(std::string_view text, DateReading& result) {
   if (text.size() < 10 || text[4] != '-' || text[7] != '-') return false;
   bool all_digits = true;
@@ -88,7 +89,12 @@ bool read_iso(std::string_view text, DateReading& result) {
   Cursor in{text.substr(19)};
   if (ascii::is_digit(in.peek(1)) && in.take('.')) result.ticks += fraction_ticks(in.take_while(ascii::is_digit, 7));
   result.names_utc = in.take('Z');
-  if (result.names_utc) result.offset_minutes = 0;
+  if (result.names_utc) {
+    result.offset_minutes = 0;
+  } else if (Parts parts; !in.at_end()) {
+    if (!take_offset(in, parts) || std::abs(*parts.offset_minutes) > kLargestOffset) return false;
+    result.offset_minutes = parts.offset_minutes;
+  }
   return all_digits && in.at_end() && is_valid_time(hour, minute, second);
 }
 
@@ -119,8 +125,12 @@ bool read_american(std::string_view text, DateReading& result) {
     parts.hour = after(' ', false);
     parts.minute = after(':', true);
     if (*at == ':') parts.second = after(':', true);
-    if (at[0] == ' ' && (at[1] == 'A' || at[1] == 'P') && at[2] == 'M')
-      parts.half_day = std::exchange(at, at + 3)[1] == 'P';
+    // Mornings and afternoons come mixed, so they take one path.
+    const int32_t is_late = at[1] == 'P';
+    if (at[0] == ' ' && at[1] - is_late * ('P' - 'A') == 'A' && at[2] == 'M') {
+      parts.half_day = is_late;
+      at += 3;
+    }
   }
   return fits && at == end && parts.finish(result);
 }

@@ -86,16 +86,18 @@ TEST_CASE("each type takes its own spellings") {
 TEST_CASE("numbers read a word at a time agree with the general parsers") {
   std::mt19937 random(1);
   Arena arena;
-  for (int round = 0; round < 100'000; ++round) {
-    std::string text = random() % 3 == 0 ? "-" : "";
-    for (size_t size = 1 + random() % 17; text.size() < size;) {
+  for (int round = 0; round < 200'000; ++round) {
+    constexpr const char* kStarts[] = {
+        "", "", "", "-", "-", "0.0000", "9007199254740993", "922337203685477580", "-922337203685477580"};
+    std::string text = kStarts[random() % std::size(kStarts)];
+    for (size_t size = 1 + random() % 25; text.size() < size;) {
       text += random() % 12 == 0 ? ".....-/:,\xAE"[random() % 10] : static_cast<char>('0' + random() % 10);
     }
     const String field = slice(usql::copy(arena, std::string_view(text + "9.9")), 0, text.size());
     // A leading blank sends a field to the general parser.
     const String spaced = usql::copy(arena, std::string_view(' ' + text));
-    for (const ScalarType type :
-         {ScalarType::kInt, ScalarType::kULong, ScalarType::kFloat, ScalarType::kDouble, ScalarType::kDecimal}) {
+    for (const ScalarType type : {ScalarType::kInt, ScalarType::kLong, ScalarType::kULong, ScalarType::kFloat,
+                                  ScalarType::kDouble, ScalarType::kDecimal}) {
       Slot quick;
       Slot general;
       const bool converts = convert_text(type, spaced, false, arena, &general);

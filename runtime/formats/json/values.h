@@ -26,7 +26,7 @@ USQL_INLINE inline bool convert_plain(const Node& node, ScalarType type, void* v
     // Either form of a date would be printed anew.
     return node.kind == Node::kString && text.data[0] != '/' && (text.data[10] != 'T' || text.size < 19);
   }
-  if (text.size > 19) return false;
+  if (text.size > words::kLongestNumber) return false;
   if (type != ScalarType::kDateTime) {
     return (node.kind == Node::kInteger || node.kind == Node::kReal) &&
            read_plain_number(type, text.data, static_cast<uint32_t>(text.size), value);

@@ -77,6 +77,19 @@ bool convert_hex(std::string_view text, Arena& arena, void* value) {
   return text.size() % 2 == 0;
 }
 
+}  // namespace
+
+template <class Real>
+Real nearest_real(int64_t mantissa, uint32_t scale) {
+  const auto found = fast_float::compute_float<fast_float::binary_format<Real>>(-int64_t{scale}, magnitude(mantissa));
+  Real value = std::numeric_limits<Real>::quiet_NaN();
+  if (found.power2 >= 0) fast_float::to_float(mantissa < 0, found, value);
+  return value;
+}
+
+template float nearest_real(int64_t, uint32_t);
+template double nearest_real(int64_t, uint32_t);
+
 bool convert_date_time(String text, DateTime& value) {
   // The outputters' own format is a plain timestamp and seven more digits. As in .NET, a Z after it gives local time.
   constexpr uint32_t kSeconds = 19;
@@ -96,10 +109,8 @@ bool convert_date_time(String text, DateTime& value) {
   return true;
 }
 
-}  // namespace
-
 bool convert_text(ScalarType type, String text, bool char_as_string, Arena& arena, void* value) {
-  if ((is_integer(type) || is_real(type)) && text.size - 1 < 16 &&
+  if ((is_integer(type) || is_real(type)) && text.size - 1 < words::kLongestNumber &&
       read_plain_number(type, text.data, static_cast<uint32_t>(text.size), value))
     return true;
   const std::string_view trimmed = ascii::trim(text.view());

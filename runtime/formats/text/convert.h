@@ -10,6 +10,9 @@ namespace usql::rt {
 // `text` has lost its quotes and escapes, and is not null. Returns false if it is no value of the type.
 bool convert_text(ScalarType type, String text, bool char_as_string, Arena& arena, void* value);
 
+// What that does for a DateTime.
+bool convert_date_time(String text, DateTime& value);
+
 // For text that is not from a file: it needs no padding, and `slot` gets the layout of the column, with its Nullable.
 bool convert_to_slot(const Column& column, std::string_view text, Arena& arena, Slot& slot);
 

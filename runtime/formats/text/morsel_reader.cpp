@@ -32,6 +32,20 @@ uint64_t line_at(const InputFile& file, const Dialect& dialect, uint64_t offset)
 
 char unescaped(char c) { return c == 'n' ? '\n' : c == 'r' ? '\r' : c == 't' ? '\t' : c; }
 
+char* halve_quotes(String text, char* out) {
+  size_t from = 0;
+  for (size_t base = 0; base < text.size; base += block::kSize) {
+    for (uint32_t quotes = block::equal(text.data + base, '"') & block::first(text.size - base); quotes != 0;
+         quotes &= quotes - 1) {
+      const size_t end = base + static_cast<size_t>(std::countr_zero(quotes)) + 1;
+      if (end <= from) continue;
+      out = copy_padded(out, text.data + from, end - from);
+      from = end + 1;
+    }
+  }
+  return from < text.size ? copy_padded(out, text.data + from, text.size - from) : out;
+}
+
 }  // namespace
 
 TextContext::TextContext(Worker& worker, const Dialect& dialect, const TextKernels& kernels, const Pipeline& pipeline)
@@ -189,12 +203,9 @@ String TextContext::decode_field(std::string_view raw, bool is_quoted) {
   const bool has_escape = !escape.empty() && find(whole, escape.front()) != kNotFound;
   if (!has_escape && (!is_quoted || find(whole, '"') == kNotFound)) return whole;
   return write_string(worker_.row_arena, raw.size(), [&](char* out) {
+    if (!has_escape) return halve_quotes(whole, out);
     for (size_t at = 0; at < raw.size();) {
-      if (!has_escape) {
-        const size_t end = std::min(find(whole, '"', at), raw.size() - 1) + 1;
-        out = copy_padded(out, raw.data() + at, end - at);
-        at = end + 1;
-      } else if (raw.substr(at).starts_with(escape)) {
+      if (raw.substr(at).starts_with(escape)) {
         at += escape.size();
         if (at == raw.size() || (is_quoted && raw[at] == '"')) continue;
         *out++ = raw[at] == escape.front() ? raw[at] : unescaped(raw[at]);

@@ -36,23 +36,29 @@ USQL_INLINE inline bool store_integer(ScalarType type, int64_t number, bool has_
   return load_integer(type, value) == number && (is_signed_integer(type) || !has_minus);
 }
 
-// mantissa / 10^scale, for a scale of at most 15. Where both are exact in a binary type, the one rounding of the
-// division gives the nearest value; otherwise this returns false.
-USQL_INLINE inline bool store_real(ScalarType type, int64_t mantissa, uint32_t scale, void* value) {
-  if (type == ScalarType::kDecimal) {
-    store(value, Decimal{mantissa, scale});
+// The nearest to mantissa / 10^scale; or NaN in the rare case where that takes more digits to tell.
+template <class Real>
+[[gnu::const]] Real nearest_real(int64_t mantissa, uint32_t scale);
+
+// Where both parts are exact in the type, the one rounding of the division gives the nearest value.
+template <class Real, uint32_t kExactScale>
+USQL_INLINE inline bool store_binary(int64_t mantissa, uint32_t scale, void* value) {
+  if (magnitude(mantissa) <= uint64_t{1} << std::numeric_limits<Real>::digits && scale <= kExactScale) [[likely]] {
+    store(value, static_cast<Real>(mantissa) / static_cast<Real>(kRealPowersOfTen[scale]));
     return true;
   }
-  if (type == ScalarType::kDouble) {
-    store(value, static_cast<double>(mantissa) / kRealPowersOfTen[scale]);
-    return magnitude(mantissa) <= uint64_t{1} << 53;
-  }
-  store(value, static_cast<float>(mantissa) / static_cast<float>(kRealPowersOfTen[scale]));
-  return magnitude(mantissa) <= uint64_t{1} << 24 && scale <= 10;
+  store(value, nearest_real<Real>(mantissa, scale));
+  return !__builtin_isnan(load<Real>(value));
 }
 
-// An integer or a real in its plainest spelling, of at most 16 characters. A quote, if one may come first, comes last
-// too.
+USQL_INLINE inline bool store_real(ScalarType type, int64_t mantissa, uint32_t scale, void* value) {
+  if (type == ScalarType::kDouble) return store_binary<double, 22>(mantissa, scale, value);
+  if (type == ScalarType::kFloat) return store_binary<float, 10>(mantissa, scale, value);
+  store(value, Decimal{mantissa, scale});
+  return true;
+}
+
+// An integer or a real in its plainest spelling. A quote, if one may come first, comes last too.
 USQL_INLINE inline bool read_plain_number(ScalarType type, const char* text, uint32_t size, void* value,
                                           bool may_be_quoted = false) {
   int64_t mantissa = 0;

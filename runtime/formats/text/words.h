@@ -82,7 +82,31 @@ struct AnyNumber {
   bool is_valid;
 };
 
-// Either of those in up to 16 characters.
+// Either of those, in more characters than one word fewer would hold.
+template <bool kMayHavePoint, uint32_t kWords>
+USQL_INLINE inline AnyNumber read_words(const char* text, uint32_t size) {
+  const char* const rest = text + size - 8 * (kWords - 1);
+  const Digits head = Digits::at(text, size - 8 * (kWords - 1));
+  int64_t magnitude = 0;
+  uint32_t scale = 0;
+  uint32_t points = 0;
+  bool is_valid = true;
+#pragma unroll
+  for (size_t index = 0; index < kWords; ++index) {
+    Digits digits = index == 0 ? head : Digits{load<uint64_t>(rest + 8 * (index - 1)) ^ kZeros, 0};
+    const uint64_t point = kMayHavePoint ? digits.remove_point() : 0;
+    scale += 8 * points + places_after(point);
+    points += point != 0;
+    is_valid &= are_digits(digits.values);
+    is_valid &= !__builtin_mul_overflow(magnitude, point != 0 ? 10'000'000 : 100'000'000, &magnitude);
+    is_valid &= !__builtin_add_overflow(magnitude, value_of(digits.values), &magnitude);
+  }
+  return {head.signed_value(static_cast<uint64_t>(magnitude)), scale, is_valid && points <= 1};
+}
+
+inline constexpr uint32_t kLongestNumber = 24;
+
+// In up to kLongestNumber characters.
 template <bool kMayHavePoint>
 [[gnu::noinline, gnu::pure]] AnyNumber read_any(const char* text, uint32_t size) {
   if (size <= 8) {
@@ -91,15 +115,8 @@ template <bool kMayHavePoint>
                                     : read_integer(text, size, number.mantissa);
     return number;
   }
-  if (size > 16) return {};
-  Digits head = Digits::at(text, size - 8);
-  Digits tail{load<uint64_t>(text + size - 8) ^ kZeros, 0};
-  const uint64_t head_point = kMayHavePoint ? head.remove_point() : 0;
-  const uint64_t tail_point = kMayHavePoint ? tail.remove_point() : 0;
-  const uint64_t shift = tail_point != 0 ? 10'000'000 : 100'000'000;
-  return {head.signed_value(value_of(head.values) * shift + value_of(tail.values)),
-          head_point != 0 ? 8 + places_after(head_point) : places_after(tail_point),
-          are_digits(head.values) && are_digits(tail.values) && (head_point == 0 || tail_point == 0)};
+  if (size <= 16) return read_words<kMayHavePoint, 2>(text, size);
+  return size <= kLongestNumber ? read_words<kMayHavePoint, 3>(text, size) : AnyNumber{};
 }
 
 // A word of text against a shape such as "00:00:00", in which each 0 stands for a digit.
