@@ -35,9 +35,10 @@ class UnitConverter final : public Converter {
  public:
   explicit UnitConverter(const UnitForm& form) : form_(form) {}
 
+  bool can_start_anywhere() const override { return true; }
+
   void decode(std::string_view bytes, bool is_last, std::string& out) override {
-    held_ += bytes;
-    std::string_view rest = held_;
+    std::string_view rest = held_.empty() ? bytes : std::string_view(held_ += bytes);
     char* next = room_.reserve(2 * rest.size());
     while (rest.size() >= sizeof(Unit)) {
       char32_t code = in_order(load<Unit>(rest.data()));
@@ -58,7 +59,7 @@ class UnitConverter final : public Converter {
       rest.remove_prefix(count * sizeof(Unit));
     }
     out.append(room_.data(), static_cast<size_t>(next - room_.data()));
-    held_.erase(0, held_.size() - rest.size());
+    held_ = std::string(rest);
     if (is_last && !held_.empty()) out += kUndecodable;
   }
 

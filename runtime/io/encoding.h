@@ -18,8 +18,12 @@ inline constexpr char kUndecodable = '\xFF';
 
 class Converter {
  public:
+  static constexpr size_t kLongestCharacter = 4;
+
   virtual ~Converter() = default;
 
+  // Whether a new one, started at any multiple of kLongestCharacter, is in step once it has had so many bytes.
+  virtual bool can_start_anywhere() const = 0;
   // Appends UTF-8. A character may be split between calls.
   virtual void decode(std::string_view bytes, bool is_last, std::string& out) = 0;
   // Appends whole characters, and throws for one that the encoding lacks.

@@ -34,6 +34,8 @@ class IcuConverter final : public Converter {
     if (foreign_ == nullptr || utf8_ == nullptr) fail(encoding_name(code_page), " is not a known encoding");
   }
 
+  bool can_start_anywhere() const override { return ucnv_getMaxCharSize(foreign_.get()) == 1; }
+
   // ICU is slow to make UTF-8 of its UTF-16.
   void decode(std::string_view bytes, bool is_last, std::string& out) override {
     const char* source = bytes.empty() ? "" : bytes.data();

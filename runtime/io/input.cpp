@@ -1,18 +1,15 @@
-// Plain files are read with pread, which is quicker than mapping them and cannot fault. Other content is decoded on
-// demand into a window that slides along behind its readers.
+// Plain files are read with pread, which is quicker than mapping them and cannot fault. Other content is streamed.
 #include "runtime/io/input.h"
 
 #include <fcntl.h>
 
 #include <algorithm>
-#include <atomic>
-#include <cstring>
-#include <deque>
-#include <mutex>
 
 #include "runtime/io/compression.h"
 #include "runtime/io/file.h"
 #include "runtime/io/store.h"
+#include "runtime/io/streamed_input.h"
+#include "runtime/job/buffer.h"
 #include "runtime/job/errors.h"
 
 namespace usql::rt {
@@ -86,55 +83,22 @@ class DecodedStream final : public ByteStream {
   std::string block_;
 };
 
-class StreamedInput final : public Input {
- public:
-  explicit StreamedInput(std::unique_ptr<ByteStream> stream) : stream_(std::move(stream)) {}
-
-  size_t read(uint64_t offset, char* to, size_t size) override {
-    const std::lock_guard lock(mutex_);
-    while (has_more_ && end_ < offset + size) decode_block();
-    size_t done = 0;
-    uint64_t begin = begin_;
-    for (const std::string& block : blocks_) {
-      if (done < size && offset + done < begin + block.size())
-        done += block.copy(to + done, size - done, offset + done - begin);
-      begin += block.size();
-    }
-    return done;
-  }
-
-  void forget_before(uint64_t offset) override { unneeded_ = offset; }
-
- private:
-  void decode_block() {
-    // A stream that has failed cannot go on, and fails for each of its readers.
-    if (error_) std::rethrow_exception(error_);
-    std::string block;
-    while (!blocks_.empty() && begin_ + blocks_.front().size() <= unneeded_) {
-      block = std::move(blocks_.front());
-      blocks_.pop_front();
-      begin_ += block.size();
-    }
-    block.clear();
-    try {
-      while (has_more_ && block.size() < kStreamBlockSize) has_more_ = stream_->read(block);
-    } catch (...) {
-      error_ = std::current_exception();
-      throw;
-    }
-    end_ += block.size();
-    blocks_.push_back(std::move(block));
-  }
-
-  std::mutex mutex_;
-  std::unique_ptr<ByteStream> stream_;
-  std::deque<std::string> blocks_;
-  uint64_t begin_ = 0;
-  uint64_t end_ = 0;
-  std::atomic<uint64_t> unneeded_ = 0;
-  bool has_more_ = true;
-  std::exception_ptr error_;
-};
+// Each block is decoded apart, after the bytes before it that a character could have started in.
+std::unique_ptr<Input> transcode_in_parallel(std::unique_ptr<Input> plain, uint64_t size, Encoding encoding) {
+  const uint64_t count = size / kStreamBlockSize + 1;
+  auto make = [plain = std::move(plain), count, encoding](uint64_t number, std::string& out) {
+    const size_t lead = number == 0 ? 0 : Converter::kLongestCharacter;
+    Buffer<> buffer;
+    char* const bytes = buffer.reserve(lead + kStreamBlockSize);
+    const std::string_view read(bytes, plain->read(number * kStreamBlockSize - lead, bytes, lead + kStreamBlockSize));
+    const std::unique_ptr<Converter> converter = encoding.open();
+    converter->decode(read.substr(0, lead), false, out);
+    out.clear();
+    converter->decode(read.substr(lead), number + 1 == count, out);
+    return number + 1 != count;
+  };
+  return stream_in_parallel(std::move(make), count);
+}
 
 std::unique_ptr<Input> open_stored_bytes(const InputFile& file, bool in_order) {
   if (file.scan != nullptr) return file.scan->open(file.number, in_order);
@@ -152,10 +116,18 @@ std::unique_ptr<Input> open_plain_input(const InputFile& file) { return open_sto
 std::unique_ptr<Input> open_input(const InputFile& file, Encoding encoding) {
   std::unique_ptr<Input> plain = open_stored_bytes(file, true);
   if (!is_streamed(file, encoding)) return plain;
+  const Compression compression = compression_of(file.path);
+  std::unique_ptr<Converter> converter = encoding.open();
+  if (compression == Compression::kNone && file.scan == nullptr && converter->can_start_anywhere())
+    return transcode_in_parallel(std::move(plain), file.size, encoding);
   std::unique_ptr<ByteStream> stream =
-      decompress(std::make_unique<InputStream>(std::move(plain), file.size), compression_of(file.path), file.path);
-  if (!encoding.is_utf8()) stream = std::make_unique<DecodedStream>(std::move(stream), encoding.open());
-  return std::make_unique<StreamedInput>(std::move(stream));
+      decompress(std::make_unique<InputStream>(std::move(plain), file.size), compression, file.path);
+  if (converter != nullptr) stream = std::make_unique<DecodedStream>(std::move(stream), std::move(converter));
+  return stream_in_order([stream = std::move(stream)](uint64_t, std::string& out) {
+    bool has_more = true;
+    while (has_more && out.size() < kStreamBlockSize) has_more = stream->read(out);
+    return has_more;
+  });
 }
 
 uint64_t count_lines(Input& input, uint64_t offset) {

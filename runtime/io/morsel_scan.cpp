@@ -1,8 +1,8 @@
 // Cuts the files of a scan into tasks.
 //
-// A large file is a task for each morsel, and small ones share a task. A compressed or transcoded file can only be
-// decoded in order: where there are enough of them, each is one task; otherwise each gets a phase of its own, in
-// which workers take turns to decode a morsel and then parse in parallel.
+// A large file is a task for each morsel, and small ones share a task. A compressed or transcoded file is a
+// stream: where there are enough of them, each is one task; otherwise each gets a phase of its own, in which all
+// workers read one Input.
 #include "runtime/io/morsel_scan.h"
 
 #include "runtime/job/job.h"

@@ -164,6 +164,31 @@ TEST_CASE("what is written is read back, in every dialect, encoding and compress
   }
 }
 
+TEST_CASE("workers decode one file together, wherever its blocks cut a character") {
+  const TextFormat plain{string_columns(1), 0};
+  for (uint32_t seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    TextFormat format = plain;
+    format.code_page = std::array{1200, 1201, 12000, 1252}[seed % 4];
+    std::string rows;
+    for (int row = 0; row < 10'000; ++row) {
+      for (size_t count = 1 + random() % 30; count != 0; --count)
+        rows += random() % 4 == 0 ? "a" : format.code_page == 1252 ? "€" : "😀";
+      rows += "\r\n";
+    }
+    const Flags flags{"--morsel-size", std::array{"1000", "256K"}[random() % 2], "--threads", concat(1 + seed % 5)};
+    Sandbox box;
+    box.write("in", rows);
+    REQUIRE(copy(box, "in", plain, "mid", format, flags).messages == "");
+    REQUIRE(copy(box, "mid", format, "out", plain, flags).messages == "");
+    REQUIRE((box.read("out").value() == rows));
+    if (format.code_page == 1252) continue;
+    box.write("mid", box.read("mid").value() + 'x');
+    CHECK(copy(box, "mid", format, "out", plain, flags).says("mid:10001: error: the row is not valid"));
+  }
+}
+
 TEST_CASE("silent counts the cells that it nulls, and still refuses a bad value that cannot be null") {
   Sandbox box;
   const TextFormat format{{{"id", ScalarType::kInt, 0}, {"qty", ScalarType::kInt, 1}}, kQuoting | kSilent};

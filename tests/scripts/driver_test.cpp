@@ -109,6 +109,24 @@ TEST_CASE_FIXTURE(Project, "--code and -l add C++, and a failed link keeps the o
   }
 }
 
+TEST_CASE_FIXTURE(Workplace, "explain shows the shortcuts that a plan takes") {
+  const std::pair<const char*, const char*> cases[] = {
+      {"SELECT x FROM @a CROSS JOIN @b WHERE x + 1 BETWEEN low AND high", "inner range join"},
+      {"SELECT x FROM @a JOIN @b ON k == j WHERE x >= low AND x < checked(low + 9)", "hash and range join"},
+      {"SELECT x FROM @a CROSS JOIN @b WHERE x >= low OR x < high", "nested-loop join"},
+      {"SELECT * FROM (SELECT x, RANK() OVER(ORDER BY x) AS r FROM @a) AS t WHERE r <= 3", "top 3 with ties"},
+      {"SELECT DISTINCT k, PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY x) OVER(PARTITION BY k) AS m FROM @a",
+       "one row of each partition"}};
+  for (const auto& [query, expected] : cases) {
+    write("job.usql", std::string(R"(@a = EXTRACT k string, x int? FROM "/a" USING Extractors.Csv();
+        @b = EXTRACT j string, low int, high long? FROM "/b" USING Extractors.Csv();
+        OUTPUT ()") + query +
+                          R"() TO "/out" USING Outputters.Csv();)");
+    const Outcome outcome = run({"/bin/sh", "-c", R"("$0" explain job.usql >&2)", installed_path("bin/usqlc")});
+    CHECK_MESSAGE(outcome.says(expected), outcome.messages);
+  }
+}
+
 TEST_CASE_FIXTURE(Project, "the example runs, with its code-behind inlined") {
   const std::string example = USQL_SOURCE_DIR "/examples/web_logs/";
   write("logs/monday.tsv",

@@ -122,7 +122,10 @@ TEST_CASE_FIXTURE(Fixture, "a culture sorts by letter, accent, case and hyphen")
                           "ab", "Ab", "äb", "coop", "co-op", "cop", "ø", "p", "z", "α"};
   for (size_t i = 0; i < std::size(sorted); ++i) {
     for (size_t k = 0; k < std::size(sorted); ++k) {
-      REQUIRE_MESSAGE(compare_values(s(sorted[i]), s(sorted[k])) == (i > k) - (i < k), sorted[i], " and ", sorted[k]);
+      for (const std::string start : {"", "a-b/", "é"}) {
+        REQUIRE_MESSAGE(compare_values(s(start + sorted[i]), s(start + sorted[k])) == (i > k) - (i < k), start, i,
+                        " and ", k);
+      }
     }
   }
   CHECK(compare_values("straße"_s, "strasse"_s) == 0);

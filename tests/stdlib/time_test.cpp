@@ -54,7 +54,24 @@ TEST_CASE("DateTime.Parse reads en-US's forms") {
   }
 }
 
-// A leading "%K" writes and reads nothing here, but leaves no field at a fixed position.
+TEST_CASE("an ISO time with an offset is read as the free form reads it") {
+  std::mt19937 random(4);
+  int accepted = 0;
+  for (int round = 0; round < 50'000; ++round) {
+    const auto two = [&](uint32_t bound) { return std::to_string(100 + random() % bound).substr(1); };
+    std::string text = std::array{"0001-01-01T", "2016-02-29 ", "9999-12-31T"}[random() % 3] + two(25) + ":05:09";
+    text += std::array{"", ".5", ".1234567", ".12345678"}[random() % 4];
+    text += "+-"[random() % 2] + two(16) + std::array{":", ":", ""}[random() % 3] + (random() % 5 != 0 ? two(61) : "");
+    if (round % 4 == 0) text[19 + random() % (text.size() - 19)] = "0 +:.Z"[random() % 6];
+    DateTime direct;
+    DateTime free;
+    const bool is_date = try_parse_date_time(text, direct);
+    accepted += is_date;
+    if (is_date != try_parse_date_time(' ' + text, free) || (is_date && direct.bits != free.bits)) FAIL(text);
+  }
+  CHECK(accepted > 20'000);
+}
+
 TEST_CASE("the usual American form is read as the free form reads it") {
   std::mt19937 random(3);
   int accepted = 0;
@@ -77,6 +94,7 @@ TEST_CASE("the usual American form is read as the free form reads it") {
   CHECK(accepted > 20'000);
 }
 
+// A leading "%K" writes and reads nothing here, but leaves no field at a fixed position.
 TEST_CASE_FIXTURE(Fixture, "fields at fixed positions are written and read as any others") {
   std::mt19937_64 random(9);
   const char* const pieces[] = {"yyyy", "yy", "MM", "MMM", "M",    "dd", "ddd", "HH",
