@@ -135,13 +135,13 @@ class JoinStage : public Stage {
       frame.releasing([&] {
         Row row;
         layouts_[side].read(frame, b.parameter(1), row);
-        const auto word = [&](const ExprPtr& bound, int64_t if_null) {
-          const Datum value = evaluate(frame, bound, row);
-          return b.select(value.is_null(), b.i64(if_null),
-                          b.call(USQL_HELPER(usql_key_bound), scalar_type(value.type), value.spill()));
+        const auto word = [&](const ExprPtr& bound) {
+          return b.call(USQL_HELPER(usql_key_bound), scalar_type(bound->type), evaluate(frame, bound, row).spill());
         };
-        b.store(b.parameter(2), USQL_FIELD(rt::Bounds, low), word(join_.bounds[side].low, 0));
-        b.store(b.parameter(2), USQL_FIELD(rt::Bounds, high), word(join_.bounds[side].high, -1));
+        b.if_(evaluate(frame, join_.bounds[side].may_match, row).scalar(), [&] {
+          b.store(b.parameter(2), USQL_FIELD(rt::Bounds, low), word(join_.bounds[side].low));
+          b.store(b.parameter(2), USQL_FIELD(rt::Bounds, high), word(join_.bounds[side].high));
+        });
       });
     });
   }

@@ -8,10 +8,12 @@
 namespace usql::plan {
 namespace {
 
+bool follows_from(const Expr& value, const Node& side) {
+  return is_pure(value) && free_locals(value).empty() && reads_only(value, side.columns) && !reads_only(value, {});
+}
+
 bool can_bound(const Expr& value, const Node& side) {
-  TypeRef type = value.type;
-  return (type->is_number() || type->kind == Type::kDateTime) && is_pure(value) && free_locals(value).empty() &&
-         reads_only(value, side.columns) && !reads_only(value, {});
+  return (value.type->is_number() || value.type->kind == Type::kDateTime) && follows_from(value, side);
 }
 
 // In a box of latitudes and longitudes, the two orderings that belong together are those of one column.
@@ -25,17 +27,21 @@ int affinity(const Ordering& rising, const Ordering& falling) {
   return read_the_same(rising.lesser, falling.greater) + read_the_same(rising.greater, falling.lesser);
 }
 
-// If it throws, the conditions themselves will, for any pair that gets that far.
-ExprPtr as_bound(const ExprPtr& value) {
-  return or_if_it_throws(make_nullable(value), make_default(value->type->or_null(), value->span));
+// Without this, a null would stand for zero, and its range could overlap most others.
+ExprPtr may_match(const ExprList& truths, const Node& side) {
+  ExprList own{make_bool(true, side.span)};
+  for (const ExprPtr& truth : truths) {
+    if (truth->type->kind == Type::kBool && follows_from(*truth, side)) own.push_back(truth);
+  }
+  return make_chain(Op::kAnd, own);
 }
 
 void bound(const Node& node, Join& join) {
   constexpr size_t kMostOrderings = 16;
-  std::vector<Ordering> all;
-  for (const ExprPtr& condition : join.conditions) find_orderings(condition, all);
+  Consequences all;
+  for (const ExprPtr& condition : join.conditions) add_consequences(condition, all);
   std::vector<Ordering> from[2];
-  for (const Ordering& each : all) {
+  for (const Ordering& each : all.orderings) {
     for (const size_t side : {0, 1}) {
       if (from[side].size() < kMostOrderings && can_bound(*each.lesser, *node.inputs[side]) &&
           can_bound(*each.greater, *node.inputs[1 - side]))
@@ -47,8 +53,8 @@ void bound(const Node& node, Join& join) {
     for (const Ordering& falling : from[1]) {
       if (affinity(rising, falling) <= best) continue;
       best = affinity(rising, falling);
-      join.bounds = {{as_bound(rising.lesser), as_bound(falling.greater)},
-                     {as_bound(falling.lesser), as_bound(rising.greater)}};
+      join.bounds = {{may_match(all.truths, *node.inputs[0]), rising.lesser, falling.greater},
+                     {may_match(all.truths, *node.inputs[1]), falling.lesser, rising.greater}};
     }
   }
 }

@@ -8,20 +8,20 @@
 namespace usql::plan {
 namespace {
 
-// The columns that are not null wherever `test` is false.
-void add_present(const Expr& test, std::set<ColumnId>& present) {
-  if (test.op == Op::kIsNull && test.operands[0]->op == Op::kColumn) present.insert(test.operands[0]->id);
-  for (const ExprPtr& term : test.op == Op::kOr ? test.operands : ExprList{}) add_present(*term, present);
+void add_alternatives(const ExprPtr& test, ExprList& alternatives) {
+  if (test->op != Op::kOr) return alternatives.push_back(test);
+  for (const ExprPtr& term : test->operands) add_alternatives(term, alternatives);
 }
 
 // Takes off the lifting over null: what is left has the value of `test` wherever that is neither false nor null.
-ExprPtr unlifted(const ExprPtr& test, std::set<ColumnId>& present) {
+// There the tests for null, which it adds to `nulls`, are false.
+ExprPtr unlifted(const ExprPtr& test, ExprList& nulls) {
   const ExprList& parts = test->operands;
   const bool is_lifted =
       test->op == Op::kConditional && (test->type->kind == Type::kBool || test->type->accepts_null());
   if (is_lifted && equivalent(*parts[1], *make_default(test->type, {}))) {
-    add_present(*parts[0], present);
-    return unlifted(parts[2], present);
+    add_alternatives(parts[0], nulls);
+    return unlifted(parts[2], nulls);
   }
   if (test->op != Op::kBlock || parts.size() != 2 || parts[0]->op != Op::kAssign) return test;
   const ExprList& assignment = parts[0]->operands;
@@ -30,7 +30,7 @@ ExprPtr unlifted(const ExprPtr& test, std::set<ColumnId>& present) {
                             return part->op == Op::kLocal && equivalent(*part, *assignment[0]) ? assignment[1]
                                                                                                : nullptr;
                           }),
-                  present);
+                  nulls);
 }
 
 std::optional<rt::Relation> relation_of(const Expr& test) {
@@ -57,10 +57,13 @@ bool keeps_value(const Expr& node) {
 }
 
 // The column whose value this is. GetValueOrDefault() also unwraps, but gives a value for a null.
-std::optional<ColumnId> column_in(ExprPtr side, std::set<ColumnId> present) {
-  if (side->type->kind == Type::kNullable) side = unlifted(side, present);
+std::optional<ColumnId> column_in(ExprPtr side, ExprList nulls) {
+  if (side->type->kind == Type::kNullable) side = unlifted(side, nulls);
   while (keeps_value(*side)) side = side->operands[0];
-  if (side->op == Op::kUnwrap && present.contains(side->operands[0]->id)) side = side->operands[0];
+  const auto tests_it = [&](const ExprPtr& test) {
+    return test->op == Op::kIsNull && equivalent(*test->operands[0], *side->operands[0]);
+  };
+  if (side->op == Op::kUnwrap && std::ranges::any_of(nulls, tests_it)) side = side->operands[0];
   return side->op == Op::kColumn ? std::optional(side->id) : std::nullopt;
 }
 
@@ -69,12 +72,12 @@ std::optional<ColumnId> column_in(ExprPtr side, std::set<ColumnId> present) {
 void find_comparisons(Scan& scan, const ExprList& predicates) {
   for (const ExprPtr& predicate : predicates) {
     if (!is_safe(predicate)) continue;
-    std::set<ColumnId> present;
-    const ExprPtr test = unlifted(predicate, present);
+    ExprList nulls;
+    const ExprPtr test = unlifted(predicate, nulls);
     const std::optional<rt::Relation> relation = relation_of(*test);
     for (size_t side = 0; relation && side < 2; ++side) {
       const ExprPtr& value = test->operands[1 - side];
-      const auto field = std::find(scan.fields.begin(), scan.fields.end(), column_in(test->operands[side], present));
+      const auto field = std::find(scan.fields.begin(), scan.fields.end(), column_in(test->operands[side], nulls));
       if (field == scan.fields.end() || !value->type->is_scalar() || !reads_only(*value, {}) ||
           !free_locals(*value).empty())
         continue;
@@ -86,16 +89,20 @@ void find_comparisons(Scan& scan, const ExprList& predicates) {
   }
 }
 
-void find_orderings(const ExprPtr& predicate, std::vector<Ordering>& orderings) {
+void add_consequences(const ExprPtr& predicate, Consequences& found) {
   using enum rt::Relation;
-  std::set<ColumnId> present;
-  const ExprPtr test = unlifted(predicate, present);
+  ExprList nulls;
+  const ExprPtr test = unlifted(predicate, nulls);
+  for (const ExprPtr& is_null : nulls) found.truths.push_back(make_test(Op::kNot, {is_null}));
   const ExprList& parts = test->operands;
   if (test->op == Op::kAnd || (test->op == Op::kBinary && test->binary == BinaryOperator::kAnd)) {
-    for (const ExprPtr& part : parts) find_orderings(part, orderings);
-  } else if (const rt::Relation relation = relation_of(*test).value_or(kEqual); relation != kEqual) {
+    for (const ExprPtr& part : parts) add_consequences(part, found);
+    return;
+  }
+  found.truths.push_back(test);
+  if (const rt::Relation relation = relation_of(*test).value_or(kEqual); relation != kEqual) {
     const bool is_rising = relation == kLess || relation == kLessEqual;
-    orderings.push_back({parts[is_rising ? 0 : 1], parts[is_rising ? 1 : 0]});
+    found.orderings.push_back({parts[is_rising ? 0 : 1], parts[is_rising ? 1 : 0]});
   }
 }
 

@@ -13,7 +13,12 @@ struct Ordering {
   ExprPtr greater;
 };
 
-// Values of which the first is at most the second wherever `predicate` holds.
-void find_orderings(const ExprPtr& predicate, std::vector<Ordering>& orderings);
+// What follows where some predicates hold.
+struct Consequences {
+  std::vector<Ordering> orderings;  // The first value is at most the second.
+  ExprList truths;
+};
+
+void add_consequences(const ExprPtr& predicate, Consequences& found);
 
 }  // namespace usql::plan

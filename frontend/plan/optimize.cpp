@@ -150,24 +150,6 @@ bool reads_only(const Expr& expression, const Columns& columns) {
       expression, [&](const Expr& node) { return node.op == Op::kColumn && !std::ranges::contains(columns, node.id); });
 }
 
-ExprPtr or_if_it_throws(const ExprPtr& value, const ExprPtr& otherwise) {
-  if (!can_throw(*value)) return value;
-  TypeRef nothing = Type::of(Type::kVoid);
-  const Span span = value->span;
-  const ExprPtr result = make(Op::kLocal, value->type, span);
-  const ExprPtr attempt = make({.op = Op::kTry,
-                                .type = nothing,
-                                .span = span,
-                                .operands = {make(Op::kAssign, nothing, span, {result, value}),
-                                             make(Op::kAssign, nothing, span, {result, otherwise})},
-                                .caught = {"Exception"}});
-  return make({.op = Op::kBlock,
-               .type = result->type,
-               .span = span,
-               .operands = {attempt, result},
-               .locals = {{0, result->type}}});
-}
-
 Consumers consumers_of(const std::vector<Node*>& live) {
   Consumers consumers;
   for (Node* node : live) {

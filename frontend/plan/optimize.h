@@ -27,8 +27,6 @@ void thin_windows(Plan& plan);
 // It may run on any row, any number of times.
 inline bool is_safe(const ExprPtr& expression) { return !can_throw(*expression) && is_pure(*expression); }
 
-ExprPtr or_if_it_throws(const ExprPtr& value, const ExprPtr& otherwise);
-
 size_t position_of(ColumnId column, const Columns& columns);
 // Whether every column that `expression` reads is one of `columns`.
 bool reads_only(const Expr& expression, const Columns& columns);

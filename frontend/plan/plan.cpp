@@ -35,7 +35,7 @@ struct ExpressionVisitor {
   void operator()(Explode& explode) const { all(explode.arrays, explode.repeats); }
   void operator()(Join& join) const {
     all(join.left_keys, join.right_keys, join.conditions);
-    for (Join::Bounds& bounds : join.bounds) all(bounds.low, bounds.high);
+    for (Join::Bounds& bounds : join.bounds) all(bounds.may_match, bounds.low, bounds.high);
   }
   void operator()(Sort& sort) const { all(sort.offset, sort.limit); }
   void operator()(Output& output) const { all(output.path, output.format, output.outputter, output.enabled); }

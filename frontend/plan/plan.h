@@ -125,9 +125,9 @@ struct Join {
     // Whether, once it has dropped a row, it must go on to drop what later operators make of the others.
     bool is_relied_on = false;
   };
-  // The conditions hold only where each side's `low` is at most the other's `high`. These never throw, and are null
-  // where they say nothing of a row.
+  // The conditions hold only where each side's row `may_match`, and its `low` is at most the other's `high`.
   struct Bounds {
+    ExprPtr may_match;
     ExprPtr low;
     ExprPtr high;
   };

@@ -52,6 +52,24 @@ ExprPtr substitute(const ExprPtr& predicate, const Columns& columns, const std::
   }));
 }
 
+// A file is kept if asking about it throws: its rows then meet the predicate itself.
+ExprPtr true_if_it_throws(const ExprPtr& predicate) {
+  TypeRef nothing = Type::of(Type::kVoid);
+  const Span span = predicate->span;
+  const ExprPtr result = make(Op::kLocal, predicate->type, span);
+  const ExprPtr attempt = make({.op = Op::kTry,
+                                .type = nothing,
+                                .span = span,
+                                .operands = {make(Op::kAssign, nothing, span, {result, predicate}),
+                                             make(Op::kAssign, nothing, span, {result, make_bool(true, span)})},
+                                .caught = {"Exception"}});
+  return make({.op = Op::kBlock,
+               .type = result->type,
+               .span = span,
+               .operands = {attempt, result},
+               .locals = {{0, result->type}}});
+}
+
 void add_conjuncts(const ExprPtr& predicate, ExprList& conjuncts) {
   ExprList parts;
   split_conjuncts(simplify(predicate), parts);
@@ -156,8 +174,7 @@ class Pushdown {
     for (const Scan::FileColumn& column : scan.file_columns) known.push_back(column.id);
     std::erase_if(pending_, [&](const ExprPtr& predicate) {
       if (moves_key_filters_ || !reads_only(*predicate, known) || !is_pure(*predicate)) return false;
-      // A file is kept if asking about it throws: its rows then meet the predicate itself.
-      scan.file_filters.push_back(or_if_it_throws(predicate, make_bool(true, predicate->span)));
+      scan.file_filters.push_back(is_safe(predicate) ? predicate : true_if_it_throws(predicate));
       return is_safe(predicate);
     });
     if (scan.extractor) find_comparisons(scan, pending_);

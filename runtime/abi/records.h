@@ -115,6 +115,7 @@ struct Bounds {
   uint64_t low;
   uint64_t high;
 };
+// Leaves them as they are for a row that can match nothing. It may throw as the condition would.
 using FindBounds = void (*)(WorkerState* worker, const Record* row, Bounds* bounds);
 
 struct JoinOptions {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "runtime/job/machine.h"
+#include "stdlib/core/exception.h"
 
 namespace usql::rt {
 
@@ -30,6 +31,19 @@ USQL_INLINE inline uint32_t tagged(const uint64_t* entries, uint32_t count, uint
   std::memcpy(&quarters, entries, sizeof quarters);
   return block::mask(reinterpret_cast<block::AlignedBytes>(quarters == tag)) & 0x80808080 &
          block::first(count * sizeof(uint64_t));
+}
+
+// A row for which this throws meets all others, so that the condition itself decides whether that is an error.
+Bounds bounds_of(Worker& worker, FindBounds find, const Record* row) {
+  const Arena::Mark mark = worker.row_arena.mark();
+  try {
+    Bounds bounds{UINT64_MAX, 0};
+    find(&worker, row, &bounds);
+    return bounds;
+  } catch (const DotNetException&) {
+    worker.row_arena.release(mark);
+    return {0, UINT64_MAX};
+  }
 }
 
 }  // namespace
@@ -90,13 +104,9 @@ void JoinTable::build_part(Worker& worker, size_t part, RecordList rows) {
     entries_[ends[bucket_of(hash)]++] = uint64_t{hash} << kAddressBits | reinterpret_cast<uintptr_t>(row);
   });
   if (find_bounds_ == nullptr) return;
-  const auto bounds_of = [&](uint64_t entry) {
-    Bounds bounds{};
-    find_bounds_(&worker, record_of(entry), &bounds);
-    return bounds;
-  };
+  const auto of_entry = [&](uint64_t entry) { return bounds_of(worker, find_bounds_, record_of(entry)); };
   for (uint32_t begin = part_starts_[part]; const uint32_t end : own) {
-    if (is_indexed(end - begin)) ranges_.add({entries_.data() + begin, end - begin}, begin, bounds_of);
+    if (is_indexed(end - begin)) ranges_.add({entries_.data() + begin, end - begin}, begin, of_entry);
     begin = end;
   }
 }
@@ -188,8 +198,8 @@ size_t JoinProbe::match_ranges(std::span<const Record* const> rows, std::span<Cu
   size_t others = 0;
   for (const Cursor cursor : cursors) {
     if (table_.is_indexed(cursor.end - cursor.at)) {
-      searches[count] = {{}, cursor.at, cursor.end, cursor.index};
-      rules_.find_bounds[other(build_)](&worker_, rows[cursor.index], &searches[count++].bounds);
+      const Bounds bounds = bounds_of(worker_, rules_.find_bounds[other(build_)], rows[cursor.index]);
+      searches[count++] = {bounds, cursor.at, cursor.end, cursor.index};
     } else {
       cursors[others++] = cursor;
     }

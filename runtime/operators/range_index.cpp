@@ -9,10 +9,14 @@ void RangeIndex::arrange(std::span<uint64_t> run, uint32_t begin) {
   boost::sort::pdqsort_branchless(first, first + run.size(), [](const Node& left, const Node& right) {
     return left.bounds.low < right.bounds.low;
   });
-  for (size_t index = 0; index < run.size(); ++index) {
-    uint64_t end = begin + index;
-    while (end != begin && nodes_[end - 1].bounds.high <= first[index].bounds.high) end = nodes_[end - 1].link;
-    run[index] = std::exchange(first[index].link, end);
+  uint32_t chain_length = 0;
+  for (uint32_t index = 0; index < run.size(); ++index) {
+    uint32_t near = begin + index;
+    for (; near != begin && nodes_[near - 1].bounds.high <= first[index].bounds.high; --chain_length)
+      near = nodes_[near - 1].links.near;
+    uint32_t far = near;
+    for (int jumps = std::countr_zero(++chain_length); jumps != 0; --jumps) far = nodes_[far - 1].links.far;
+    run[index] = std::bit_cast<uint64_t>(std::exchange(first[index].links, {near, far}));
   }
 }
 

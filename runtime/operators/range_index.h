@@ -11,8 +11,11 @@ namespace usql::rt {
 class RangeIndex {
   struct Node {
     Bounds bounds;
-    // While it is sorted, its entry. Then the place after the nearest earlier node with a greater `high`.
-    uint64_t link;
+    // Each is the place after a node, or the start of the run. While the run is sorted, they hold its entry.
+    struct Links {
+      uint32_t near;  // The nearest earlier node with a greater `high`.
+      uint32_t far;   // One further along that chain: the lowest set bit of its length, in steps.
+    } links;
   };
 
  public:
@@ -35,7 +38,8 @@ class RangeIndex {
   // Reorders the run, which starts at entry `begin`. Workers may add different runs at once.
   template <class BoundsOf>
   void add(std::span<uint64_t> run, uint32_t begin, BoundsOf bounds_of) {
-    for (size_t index = 0; index < run.size(); ++index) nodes_[begin + index] = {bounds_of(run[index]), run[index]};
+    for (size_t index = 0; index < run.size(); ++index)
+      nodes_[begin + index] = {bounds_of(run[index]), std::bit_cast<Node::Links>(run[index])};
     arrange(run, begin);
   }
 
@@ -47,7 +51,8 @@ class RangeIndex {
   void walk(const Search& search, Visit visit) const {
     for (uint64_t end = search.end; end != search.begin;) {
       if (nodes_[end - 1].bounds.high < search.bounds.low) {
-        end = nodes_[end - 1].link;
+        const auto [near, far] = nodes_[end - 1].links;
+        end = far != search.begin && nodes_[far - 1].bounds.high < search.bounds.low ? far : near;
       } else if (!visit(--end)) {
         return;
       }

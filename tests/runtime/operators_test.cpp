@@ -391,8 +391,9 @@ TEST_CASE("an aggregate's table grows rather than keep ever more rows of the sam
 
 enum class Condition : uint8_t { kNone, kOnIds, kOnRanges };
 
-// Points, short ranges and a few long ones; some end before they start.
+// Points, short ranges, nested ones and a few long ones; some end before they start.
 Bounds bounds_of(const Item& item) {
+  if (item.id % 4 == 1) return {100 + item.id, 1000 - item.id};
   const uint64_t low = item.value % 5000 + 10;
   return {low, low + (item.id % 97 == 0 ? item.value % 4999 : item.id % 2 * (item.id % 29)) - item.id % 5 / 4 * 10};
 }
