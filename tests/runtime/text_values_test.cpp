@@ -93,6 +93,10 @@ TEST_CASE("numbers read a word at a time agree with the general parsers") {
     for (size_t size = 1 + random() % 25; text.size() < size;) {
       text += random() % 12 == 0 ? ".....-/:,\xAE"[random() % 10] : static_cast<char>('0' + random() % 10);
     }
+    if (random() % 3 == 0)
+      text += concat(
+          "eE" [random() % 2], std::array { "", "+", "-", "-", "+-", "e" }[random() % 6],
+          concat(random() % 400).substr(random() % 2));
     const String field = slice(usql::copy(arena, std::string_view(text + "9.9")), 0, text.size());
     // A leading blank sends a field to the general parser.
     const String spaced = usql::copy(arena, std::string_view(' ' + text));

@@ -80,15 +80,17 @@ bool convert_hex(std::string_view text, Arena& arena, void* value) {
 }  // namespace
 
 template <class Real>
-Real nearest_real(int64_t mantissa, uint32_t scale) {
-  const auto found = fast_float::compute_float<fast_float::binary_format<Real>>(-int64_t{scale}, magnitude(mantissa));
-  Real value = std::numeric_limits<Real>::quiet_NaN();
-  if (found.power2 >= 0) fast_float::to_float(mantissa < 0, found, value);
-  return value;
+Real nearest_real(int64_t mantissa, int64_t exponent) {
+  using Format = fast_float::binary_format<Real>;
+  const auto found = fast_float::compute_float<Format>(exponent, magnitude(mantissa));
+  Real value = NAN;
+  if (found.power2 >= 0 && found.power2 != Format::infinite_power()) fast_float::to_float(mantissa < 0, found, value);
+  // The sum drops the sign of zero.
+  return value + 0;
 }
 
-template float nearest_real(int64_t, uint32_t);
-template double nearest_real(int64_t, uint32_t);
+template float nearest_real(int64_t, int64_t);
+template double nearest_real(int64_t, int64_t);
 
 bool convert_date_time(String text, DateTime& value) {
   // The outputters' own format is a plain timestamp and seven more digits. As in .NET, a Z after it gives local time.

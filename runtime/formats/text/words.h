@@ -4,6 +4,8 @@
 // spelling; the general parsers then decide. The first character of a word is its low byte.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "stdlib/text/bytes.h"
@@ -82,41 +84,92 @@ struct AnyNumber {
   bool is_valid;
 };
 
-// Either of those, in more characters than one word fewer would hold.
-template <bool kMayHavePoint, uint32_t kWords>
-USQL_INLINE inline AnyNumber read_words(const char* text, uint32_t size) {
-  const char* const rest = text + size - 8 * (kWords - 1);
-  const Digits head = Digits::at(text, size - 8 * (kWords - 1));
-  int64_t magnitude = 0;
-  uint32_t scale = 0;
-  uint32_t points = 0;
-  bool is_valid = true;
-#pragma unroll
-  for (size_t index = 0; index < kWords; ++index) {
-    Digits digits = index == 0 ? head : Digits{load<uint64_t>(rest + 8 * (index - 1)) ^ kZeros, 0};
-    const uint64_t point = kMayHavePoint ? digits.remove_point() : 0;
-    scale += 8 * points + places_after(point);
-    points += point != 0;
-    is_valid &= are_digits(digits.values);
-    is_valid &= !__builtin_mul_overflow(magnitude, point != 0 ? 10'000'000 : 100'000'000, &magnitude);
-    is_valid &= !__builtin_add_overflow(magnitude, value_of(digits.values), &magnitude);
-  }
-  return {head.signed_value(static_cast<uint64_t>(magnitude)), scale, is_valid && points <= 1};
-}
-
 inline constexpr uint32_t kLongestNumber = 24;
 
-// In up to kLongestNumber characters.
+// Turns digits that were read with zeros after them, to fill three words, into their own value. Dividing by a power of
+// ten is a shift and a product, since nothing remains.
+struct Alignment {
+  struct Scaling {
+    uint64_t shift;
+    uint64_t factor;
+
+    // By 10^exponent.
+    static constexpr Scaling by(int exponent) {
+      constexpr uint64_t kFifth = 0xCCCCCCCCCCCCCCCD;
+      Scaling scaling{static_cast<uint64_t>(std::max(-exponent, 0)), 1};
+      for (int step = 0; step < std::max(exponent, -exponent); ++step) scaling.factor *= exponent < 0 ? kFifth : 10;
+      return scaling;
+    }
+    USQL_INLINE uint64_t operator()(uint64_t value) const { return (value >> shift) * factor; }
+  };
+
+  Scaling head;  // The first two words.
+  Scaling tail;
+  uint64_t head_limit;
+};
+
+// By the number of digits.
+inline constexpr auto kAlignments = [] {
+  std::array<Alignment, kLongestNumber + 1> all{};
+  for (int count = 0; Alignment& each : all) {
+    each = {Alignment::Scaling::by(count - 16), Alignment::Scaling::by(count - 24), INT64_MAX};
+    if (count++ > 16) each.head_limit /= each.head.factor;
+  }
+  return all;
+}();
+
+// As read_fixed, in 9 to kLongestNumber characters.
+USQL_INLINE inline AnyNumber read_long_fixed(const char* text, uint32_t size) {
+  using Ones = uint8_t __attribute__((vector_size(block::kSize)));
+  using Pairs = uint16_t __attribute__((vector_size(block::kSize)));
+  using Fours = uint32_t __attribute__((vector_size(block::kSize)));
+  using Eights = uint64_t __attribute__((vector_size(block::kSize)));
+  static constexpr uint64_t kMasks[8] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
+  const char* const no_lanes = reinterpret_cast<const char*>(kMasks) + block::kSize;
+  const Digits sign{0, text[0] == '-'};
+  text += sign.is_negative;
+  size -= sign.is_negative;
+  const auto point = static_cast<uint32_t>(std::countr_zero(block::equal(text, '.') | 1U << size));
+  const uint32_t count = size - (point < size);
+  const block::AlignedBytes is_whole = *block::at(no_lanes - point);
+  const block::AlignedBytes joined = (*block::at(text) & is_whole) | (*block::at(text + 1) & ~is_whole);
+  const auto digits = reinterpret_cast<Ones>((joined ^ '0') & *block::at(no_lanes - count));
+  const Pairs pairs = reinterpret_cast<Pairs>(digits) * (10 * 0x100 + 1) >> 8;
+  const auto fours = reinterpret_cast<Eights>(reinterpret_cast<Fours>(pairs) * (100 * 0x10000 + 1) >> 16);
+  const Eights eights = (fours & 0xFFFFFFFF) * 10000 + (fours >> 32);
+  const uint64_t head = eights[0] * 100'000'000 + eights[1];
+  const Alignment& alignment = kAlignments[count];
+  return {sign.signed_value(alignment.head(head) + alignment.tail(eights[2])), count - point,
+          block::mask(reinterpret_cast<block::AlignedBytes>(digits > 9)) == 0 && head < alignment.head_limit};
+}
+
+// As read_integer, in more characters than one word fewer would hold.
+template <uint32_t kWords>
+USQL_INLINE inline AnyNumber read_long_integer(const char* text, uint32_t size) {
+  const Digits head = Digits::at(text, size - 8 * (kWords - 1));
+  uint64_t magnitude = value_of(head.values);
+  // Anything from 922 * 10^16 on is left to the general parser.
+  bool is_valid = are_digits(head.values) && (kWords < 3 || magnitude < 922);
+  for (size_t left = kWords - 1; left != 0; --left) {
+    const uint64_t digits = load<uint64_t>(text + size - 8 * left) ^ kZeros;
+    is_valid &= are_digits(digits);
+    magnitude = magnitude * 100'000'000 + value_of(digits);
+  }
+  return {head.signed_value(magnitude), 0, is_valid};
+}
+
+// Either kind, in up to kLongestNumber characters.
 template <bool kMayHavePoint>
-[[gnu::noinline, gnu::pure]] AnyNumber read_any(const char* text, uint32_t size) {
+USQL_INLINE inline AnyNumber read_any(const char* text, uint32_t size) {
   if (size <= 8) {
     AnyNumber number{};
     number.is_valid = kMayHavePoint ? read_fixed(text, size, number.mantissa, number.scale)
                                     : read_integer(text, size, number.mantissa);
     return number;
   }
-  if (size <= 16) return read_words<kMayHavePoint, 2>(text, size);
-  return size <= kLongestNumber ? read_words<kMayHavePoint, 3>(text, size) : AnyNumber{};
+  if (size > kLongestNumber) return {};
+  if (kMayHavePoint) return read_long_fixed(text, size);
+  return size <= 16 ? read_long_integer<2>(text, size) : read_long_integer<3>(text, size);
 }
 
 // A word of text against a shape such as "00:00:00", in which each 0 stands for a digit.
