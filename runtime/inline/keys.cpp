@@ -69,9 +69,6 @@ USQL_INLINE inline char* write_string_key(char* out, String text, bool descendin
   static_assert(key_size_of(ScalarType::kDecimal) * 8 == 64 + 48);
   constexpr uint32_t kDigits = 29;
   constexpr uint32_t kMantissaBits = 97;
-  const auto power = [](uint32_t exponent) {
-    return exponent < 20 ? UInt128{kPowersOfTen[exponent]} : UInt128{kPowersOfTen[19]} * kPowersOfTen[exponent - 19];
-  };
   const Int128 mantissa = mantissa_of(value);
   const UInt128 size = wide_magnitude(mantissa);
   const auto high = static_cast<uint64_t>(size >> 64);
@@ -79,9 +76,10 @@ USQL_INLINE inline char* write_string_key(char* out, String text, bool descendin
       static_cast<uint32_t>(high != 0 ? 64 + std::bit_width(high) : std::bit_width(static_cast<uint64_t>(size)));
   // 1233 / 4096 is just under log10(2), so this is the number of digits or one fewer.
   uint32_t digits = bits * 1233 >> 12;
-  digits += size >= power(digits) ? 1 : 0;
-  const UInt128 real =
-      size == 0 ? 0 : UInt128{digits + kDigits - scale_of(value)} << kMantissaBits | size * power(kDigits - digits);
+  digits += size >= kWidePowersOfTen[digits] ? 1 : 0;
+  const UInt128 real = size == 0 ? 0
+                                 : UInt128{digits + kDigits - scale_of(value)} << kMantissaBits |
+                                       size * kWidePowersOfTen[kDigits - digits];
   const UInt128 key = (UInt128{1} << 111) + (mantissa < 0 ? 0 - real : real);
   out = write_big_endian(out, static_cast<uint64_t>(key >> 48), 64, descending);
   return write_big_endian(out, static_cast<uint64_t>(key), 48, descending);

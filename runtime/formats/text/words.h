@@ -127,13 +127,13 @@ USQL_INLINE inline AnyNumber read_long_fixed(const char* text, uint32_t size) {
   static constexpr uint64_t kMasks[8] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
   const char* const no_lanes = reinterpret_cast<const char*>(kMasks) + block::kSize;
   const Digits sign{0, text[0] == '-'};
-  text += sign.is_negative;
-  size -= sign.is_negative;
   const auto point = static_cast<uint32_t>(std::countr_zero(block::equal(text, '.') | 1U << size));
   const uint32_t count = size - (point < size);
   const block::AlignedBytes is_whole = *block::at(no_lanes - point);
   const block::AlignedBytes joined = (*block::at(text) & is_whole) | (*block::at(text + 1) & ~is_whole);
-  const auto digits = reinterpret_cast<Ones>((joined ^ '0') & *block::at(no_lanes - count));
+  // A minus sign becomes a zero.
+  const block::AlignedBytes is_digit = *block::at(no_lanes - count) & ~*block::at(no_lanes - sign.is_negative);
+  const auto digits = reinterpret_cast<Ones>((joined ^ '0') & is_digit);
   const Pairs pairs = reinterpret_cast<Pairs>(digits) * (10 * 0x100 + 1) >> 8;
   const auto fours = reinterpret_cast<Eights>(reinterpret_cast<Fours>(pairs) * (100 * 0x10000 + 1) >> 16);
   const Eights eights = (fours & 0xFFFFFFFF) * 10000 + (fours >> 32);
