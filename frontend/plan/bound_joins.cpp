@@ -53,8 +53,11 @@ void bound(const Node& node, Join& join) {
     for (const Ordering& falling : from[1]) {
       if (affinity(rising, falling) <= best) continue;
       best = affinity(rising, falling);
-      join.bounds = {{may_match(all.truths, *node.inputs[0]), rising.lesser, falling.greater},
-                     {may_match(all.truths, *node.inputs[1]), falling.lesser, rising.greater}};
+      ExprList truths = all.truths;
+      truths.append_range(rising.presences);
+      truths.append_range(falling.presences);
+      join.bounds = {{may_match(truths, *node.inputs[0]), rising.lesser, falling.greater},
+                     {may_match(truths, *node.inputs[1]), falling.lesser, rising.greater}};
     }
   }
 }

@@ -93,16 +93,16 @@ void add_consequences(const ExprPtr& predicate, Consequences& found) {
   using enum rt::Relation;
   ExprList nulls;
   const ExprPtr test = unlifted(predicate, nulls);
-  for (const ExprPtr& is_null : nulls) found.truths.push_back(make_test(Op::kNot, {is_null}));
   const ExprList& parts = test->operands;
   if (test->op == Op::kAnd || (test->op == Op::kBinary && test->binary == BinaryOperator::kAnd)) {
     for (const ExprPtr& part : parts) add_consequences(part, found);
     return;
   }
-  found.truths.push_back(test);
+  if (is_safe(predicate)) found.truths.push_back(predicate);
   if (const rt::Relation relation = relation_of(*test).value_or(kEqual); relation != kEqual) {
     const bool is_rising = relation == kLess || relation == kLessEqual;
-    found.orderings.push_back({parts[is_rising ? 0 : 1], parts[is_rising ? 1 : 0]});
+    for (ExprPtr& each : nulls) each = make_test(Op::kNot, {each});
+    found.orderings.push_back({parts[is_rising ? 0 : 1], parts[is_rising ? 1 : 0], nulls});
   }
 }
 

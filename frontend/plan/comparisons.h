@@ -11,12 +11,13 @@ void find_comparisons(Scan& scan, const ExprList& predicates);
 struct Ordering {
   ExprPtr lesser;
   ExprPtr greater;
+  ExprList presences;  // That what they are unwrapped from is not null.
 };
 
 // What follows where some predicates hold.
 struct Consequences {
   std::vector<Ordering> orderings;  // The first value is at most the second.
-  ExprList truths;
+  ExprList truths;                  // Those that are safe.
 };
 
 void add_consequences(const ExprPtr& predicate, Consequences& found);

@@ -54,6 +54,15 @@ TEST_CASE("DateTime.Parse reads en-US's forms") {
   }
 }
 
+// Returns whether it is a date. A leading blank sends a text to the free form.
+bool check_against_free_form(const std::string& text) {
+  DateTime direct;
+  DateTime free;
+  const bool is_date = try_parse_date_time(text, direct);
+  if (is_date != try_parse_date_time(' ' + text, free) || (is_date && direct.bits != free.bits)) FAIL(text);
+  return is_date;
+}
+
 TEST_CASE("an ISO time with an offset is read as the free form reads it") {
   std::mt19937 random(4);
   int accepted = 0;
@@ -63,11 +72,7 @@ TEST_CASE("an ISO time with an offset is read as the free form reads it") {
     text += std::array{"", ".5", ".1234567", ".12345678"}[random() % 4];
     text += "+-"[random() % 2] + two(16) + std::array{":", ":", ""}[random() % 3] + (random() % 5 != 0 ? two(61) : "");
     if (round % 4 == 0) text[19 + random() % (text.size() - 19)] = "0 +:.Z"[random() % 6];
-    DateTime direct;
-    DateTime free;
-    const bool is_date = try_parse_date_time(text, direct);
-    accepted += is_date;
-    if (is_date != try_parse_date_time(' ' + text, free) || (is_date && direct.bits != free.bits)) FAIL(text);
+    accepted += check_against_free_form(text);
   }
   CHECK(accepted > 20'000);
 }
@@ -85,11 +90,7 @@ TEST_CASE("the usual American form is read as the free form reads it") {
     }
     text += std::array{"", " AM", " PM"}[random() % 3];
     if (round % 4 == 0) text[random() % text.size()] = "0 /:.AZ\0"[random() % 8];
-    DateTime direct;
-    DateTime free;
-    const bool is_date = try_parse_date_time(text, direct);
-    accepted += is_date;
-    if (is_date != try_parse_date_time(' ' + text, free) || (is_date && direct.bits != free.bits)) FAIL(text);
+    accepted += check_against_free_form(text);
   }
   CHECK(accepted > 20'000);
 }
