@@ -29,11 +29,13 @@ int affinity(const Ordering& rising, const Ordering& falling) {
 
 // Without this, a null would stand for zero, and its range could overlap most others.
 ExprPtr may_match(const ExprList& truths, const Node& side) {
-  ExprList own{make_bool(true, side.span)};
+  ExprList own;
   for (const ExprPtr& truth : truths) {
-    if (truth->type->kind == Type::kBool && follows_from(*truth, side)) own.push_back(truth);
+    const auto is_same = [&](const ExprPtr& other) { return equivalent(*truth, *other); };
+    if (truth->type->kind == Type::kBool && follows_from(*truth, side) && std::ranges::none_of(own, is_same))
+      own.push_back(truth);
   }
-  return make_chain(Op::kAnd, own);
+  return own.empty() ? make_bool(true, side.span) : make_chain(Op::kAnd, own);
 }
 
 void bound(const Node& node, Join& join) {

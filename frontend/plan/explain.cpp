@@ -194,8 +194,14 @@ class Explainer {
     const char* method = join.bounds.empty() ? keys.empty() ? "nested-loop" : "hash"
                          : keys.empty()      ? "range"
                                              : "hash and range";
-    return fmt::format("{} {} join{}{}; the build side is chosen by size when the job starts",
+    const auto range = [&](const Join::Bounds& bounds) {
+      const bool is_for_all = bounds.may_match->op == Op::kConstant;
+      return fmt::format("[{}, {}]{}", text(bounds.low), text(bounds.high),
+                         is_for_all ? "" : " if " + text(bounds.may_match));
+    };
+    return fmt::format("{} {} join{}{}{}; the build side is chosen by size when the job starts",
                        kKinds[static_cast<size_t>(join.kind)], method, labelled(" on ", keys),
+                       labelled(" over ", joined(join.bounds, range, " and ")),
                        labelled(", where ", texts(join.conditions, " && ")));
   }
   std::string line(const Node&, const Sort& sort) const {

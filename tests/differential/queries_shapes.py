@@ -37,7 +37,7 @@ class WindowScript(Script):
     def summary(self):
         """DISTINCT over what is mostly the same in a whole partition."""
         rng, source = self.rng, self.table()
-        keys = rng.sample(source.columns, rng.randint(0, 2))
+        keys = rng.sample(source.columns, rng.randint(0, min(2, len(source.columns))))
 
         def function():
             own = rng.choice([keys, keys, keys[:1], [rng.choice(source.columns)]])

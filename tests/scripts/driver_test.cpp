@@ -113,6 +113,9 @@ TEST_CASE_FIXTURE(Workplace, "explain shows the shortcuts that a plan takes") {
   const std::pair<const char*, const char*> cases[] = {
       {"SELECT x FROM @a CROSS JOIN @b WHERE x + 1 BETWEEN low AND high", "inner range join"},
       {"SELECT x FROM @a JOIN @b ON k == j WHERE x >= low AND x < checked(low + 9)", "hash and range join"},
+      // A null has no range, and a condition that can throw waits for its pairs.
+      {"SELECT x FROM @a JOIN @b ON low <= x AND low + 9 > x AND int.Parse(j) > 0",
+       "over [x, x] if x != null and [low, low + 9], where"},
       {"SELECT x FROM @a CROSS JOIN @b WHERE x >= low OR x < high", "nested-loop join"},
       {"SELECT * FROM (SELECT x, RANK() OVER(ORDER BY x) AS r FROM @a) AS t WHERE r <= 3", "top 3 with ties"},
       {"SELECT DISTINCT k, PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY x) OVER(PARTITION BY k) AS m FROM @a",
