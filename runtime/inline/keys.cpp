@@ -141,7 +141,7 @@ USQL_INLINE bool usql_key_may_match(const KeyFilter* filter, ScalarType type, co
 // A probe is three loads that depend on each other, so each is started for another row.
 USQL_INLINE void usql_table_look_ahead(const GroupTable* table, const RecordBatch* batch, uint64_t index,
                                        uint64_t entry_size, uint64_t pointers) {
-  constexpr uint64_t kDistance = 8;
+  constexpr uint64_t kDistance = 16;
   if (table->is_large == 0 || index + 3 * kDistance >= batch->count) return;
   const auto slot = [&](uint64_t steps) {
     return table->slots + (batch->records[index + steps * kDistance]->hash & table->slot_mask);
