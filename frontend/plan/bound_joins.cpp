@@ -53,8 +53,9 @@ void bound(const Node& node, Join& join) {
   int best = -1;
   for (const Ordering& rising : from[0]) {
     for (const Ordering& falling : from[1]) {
-      if (affinity(rising, falling) <= best) continue;
-      best = affinity(rising, falling);
+      const int score = affinity(rising, falling);
+      if (score <= best) continue;
+      best = score;
       ExprList truths = all.truths;
       truths.append_range(rising.presences);
       truths.append_range(falling.presences);

@@ -191,9 +191,8 @@ class Explainer {
     size_t next = 0;
     const std::string keys =
         joined(join.left_keys, [&](const ExprPtr& key) { return text(key) + " == " + text(join.right_keys[next++]); });
-    const char* method = join.bounds.empty() ? keys.empty() ? "nested-loop" : "hash"
-                         : keys.empty()      ? "range"
-                                             : "hash and range";
+    const char* method = keys.empty() ? "nested-loop" : "hash";
+    if (!join.bounds.empty()) method = keys.empty() ? "range" : "hash and range";
     const auto range = [&](const Join::Bounds& bounds) {
       const bool is_for_all = bounds.may_match->op == Op::kConstant;
       return fmt::format("[{}, {}]{}", text(bounds.low), text(bounds.high),

@@ -1,5 +1,7 @@
 #include "runtime/operators/cutoffs.h"
 
+#include "runtime/operators/record_sink.h"
+
 namespace usql::rt {
 
 void Cutoffs::assign(SortedRecords rows, bool with_ties) {
@@ -24,9 +26,9 @@ USQL_INLINE inline size_t Cutoffs::slot_of(const Record* row) const {
 }
 
 Block Cutoffs::apply(std::span<char> records) const {
-  if (slots_.empty()) return {records.data(), records.size()};
+  if (slots_.empty()) return block_of(records);
   size_t kept = 0;
-  for_each_record({records.data(), records.size()}, [&](const Record* record) {
+  for_each_record(block_of(records), [&](const Record* record) {
     const Record* cutoff = slots_[slot_of(record)];
     if (cutoff != nullptr && !key_less(record, cutoff, record->group_size())) return;
     const Block bytes = block_of(record);

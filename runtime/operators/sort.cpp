@@ -110,8 +110,10 @@ class Sort final : public RecordSink {
     lane.staged_rows = 0;
     std::vector<const Record*> last_rows;
     const auto keep = [&](SortedRecords rows) {
-      if (const std::optional<size_t> count = count_to_limit(rows))
-        last_rows.push_back((rows = rows.first(*count)).back());
+      if (const std::optional<size_t> count = count_to_limit(rows)) {
+        rows = rows.first(*count);
+        last_rows.push_back(rows.back());
+      }
       for (const Record* row : rows) store_.add(worker, block_of(row));
       lane.staged_rows += rows.size();
     };
