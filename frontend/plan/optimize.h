@@ -27,6 +27,11 @@ void thin_windows(Plan& plan);
 // It may run on any row, any number of times.
 inline bool is_safe(const ExprPtr& expression) { return !can_throw(*expression) && is_pure(*expression); }
 
+// Whether equal keys of this type can still be told apart: 1.0 from 1.00, 0 from -0, or two dates by their Kind.
+inline bool has_forms(TypeRef type) {
+  return type->core()->is_real() || type->core()->kind == Type::kDecimal || type->core()->kind == Type::kDateTime;
+}
+
 size_t position_of(ColumnId column, const Columns& columns);
 // Whether every column that `expression` reads is one of `columns`.
 bool reads_only(const Expr& expression, const Columns& columns);

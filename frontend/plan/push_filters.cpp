@@ -138,8 +138,7 @@ class Pushdown {
     });
   }
 
-  // Equal keys can still be told apart, as 1.0 from 1.00, or two dates by a member such as Kind. A predicate must see
-  // only the one that stands for them.
+  // Of equal keys, a predicate must see only the one that stands for them. Only a member shows a date's form.
   void pass_over_keys(const Columns& keys) {
     const auto calls_member = [](const Expr& part) {
       return part.op == Op::kCall && !part.callee.member->name.starts_with("op_");
@@ -148,8 +147,7 @@ class Pushdown {
       Columns alike = keys;
       std::erase_if(alike, [&](ColumnId key) {
         TypeRef type = plan_.type_of(key)->core();
-        return type->is_real() || type->kind == Type::kDecimal ||
-               (type->kind == Type::kDateTime && any_node(*predicate, calls_member));
+        return has_forms(type) && (type->kind != Type::kDateTime || any_node(*predicate, calls_member));
       });
       if (!reads_only(*predicate, alike) || !is_pure(*predicate)) return false;
       input(0).push_back(predicate);

@@ -31,11 +31,8 @@ class Trace {
 
   bool is_constant_in(const Columns& partition, const Node* node) {
     for (;; node = node->inputs[0]) {
-      // An expression can tell equal keys apart, as 1.0 from 1.00.
       std::erase_if(open_, [&](const auto& each) {
-        TypeRef type = plan_.type_of(each.first)->core();
-        const bool has_forms = type->is_real() || type->kind == Type::kDecimal || type->kind == Type::kDateTime;
-        return std::ranges::contains(partition, each.first) && !(each.second && has_forms);
+        return std::ranges::contains(partition, each.first) && !(each.second && has_forms(plan_.type_of(each.first)));
       });
       if (open_.empty()) return true;
       if (const Window* window = node->as<Window>(); window ? !pass(*window, partition) : !pass(*node)) return false;

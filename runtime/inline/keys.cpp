@@ -24,8 +24,7 @@ USQL_INLINE inline uint64_t hash_word(uint64_t seed, uint64_t word) {
 
 // Up to 16 bytes, with no branch on their number.
 USQL_INLINE inline uint64_t hash_pair(const char* data, size_t size, const uint64_t* salts) {
-  static constexpr uint64_t kMasks[4] = {~0ULL, ~0ULL};
-  const char* mask = reinterpret_cast<const char*>(kMasks) + kPair - size;
+  const char* mask = block::ones(size);
   const auto word = [&](size_t index) {
     return (load<uint64_t>(data + 8 * index) & load<uint64_t>(mask + 8 * index)) ^ salts[index];
   };

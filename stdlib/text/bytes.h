@@ -36,6 +36,12 @@ inline uint32_t below(const char* data, signed char bound) { return mask(*at(dat
 // The bits of the first `size` bytes.
 inline uint32_t first(size_t size) { return static_cast<uint32_t>((uint64_t{1} << (size < kSize ? size : kSize)) - 1); }
 
+// A block whose first `size` bytes, at most all, have every bit set, and whose others are zero.
+inline const char* ones(size_t size) {
+  alignas(2 * kSize) static constexpr uint64_t kWords[2 * kSize / 8] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
+  return reinterpret_cast<const char*>(kWords) + kSize - size;
+}
+
 // The first offset below `size` whose bit `mask_at(block offset)` sets, or `size`.
 template <class MaskAt>
 USQL_INLINE inline size_t scan(size_t size, MaskAt mask_at) {

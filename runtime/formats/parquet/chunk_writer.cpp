@@ -35,17 +35,14 @@ Key next_key(const char*& next, size_t width) {
 uint64_t hash_key(uint64_t key) { return (key ^ key >> 32) * 0x9E3779B97F4A7C15; }
 
 uint64_t hash_key(String key) {
-  constexpr size_t kStep = 32;
   const auto mix = [](uint64_t hash, const char* bytes, const char* mask) {
     const auto word = [=](size_t at) { return load<uint64_t>(bytes + at) & load<uint64_t>(mask + at); };
     return hash_key(hash + word(0) + word(8) * 0xBF58476D1CE4E5B9 + word(16) * 0x94D049BB133111EB +
                     word(24) * 0x2D358DCCAA6C78A5);
   };
-  static constexpr uint64_t kMasks[2 * kStep / 8] = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
-  const char* const masks = reinterpret_cast<const char*>(kMasks);
   uint64_t hash = key.size;
-  for (; key.size > kStep; key = slice(key, kStep)) hash = mix(hash, key.data, masks);
-  return mix(hash, key.data, masks + kStep - key.size);
+  for (; key.size > block::kSize; key = slice(key, block::kSize)) hash = mix(hash, key.data, block::ones(block::kSize));
+  return mix(hash, key.data, block::ones(key.size));
 }
 
 bool same_key(uint64_t left, uint64_t right) { return left == right; }

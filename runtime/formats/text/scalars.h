@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/abi/job.h"
+#include "runtime/formats/text/reals.h"
 #include "runtime/formats/text/words.h"
 #include "runtime/inline/order.h"
 #include "stdlib/numbers/decimal.h"
@@ -37,56 +38,19 @@ USQL_INLINE inline bool store_integer(ScalarType type, int64_t number, bool has_
   return load_integer(type, value) == number && (is_signed_integer(type) || !has_minus);
 }
 
-// The nearest to mantissa * 10^exponent; or NaN if that is infinite, and in the rare case that it takes more to tell.
-template <class Real>
-[[gnu::const]] Real nearest_real(int64_t mantissa, int64_t exponent);
-
-// Where both parts are exact in the type, the one rounding of the division gives the nearest value.
-template <class Real>
-USQL_INLINE inline bool divides_exactly(int64_t mantissa, uint64_t scale) {
-  return magnitude(mantissa) <= uint64_t{1} << std::numeric_limits<Real>::digits &&
-         scale <= (sizeof(Real) == 8 ? 22 : 10);
-}
-
-template <class Real>
-USQL_INLINE inline Real scaled_down(int64_t mantissa, uint64_t scale) {
-  return static_cast<Real>(mantissa) / static_cast<Real>(kRealPowersOfTen[scale]);
-}
-
-// A plain number times 10^exponent; else NaN.
-template <class Real>
-[[gnu::noinline, gnu::pure]] Real read_scaled(const char* text, uint32_t size, int64_t exponent) {
-  const words::AnyNumber number = words::read_any<true>(text, size);
-  if (!number.is_valid) return NAN;
-  exponent -= number.scale;
-  // Whether sixteen digits or more are exact cannot be foreseen.
-  return size <= 16 && divides_exactly<Real>(number.mantissa, -exponent)
-             ? scaled_down<Real>(number.mantissa, -exponent)
-             : nearest_real<Real>(number.mantissa, exponent);
-}
-
-// A plain number, which may have an exponent; else NaN.
-template <class Real>
-[[gnu::noinline, gnu::pure]] Real read_binary(const char* text, uint32_t size) {
-  const uint32_t marks = block::mask((*block::at(text) | 0x20) == 'e') & block::first(size);
-  if (marks == 0) return read_scaled<Real>(text, size, 0);
-  const auto mark = static_cast<uint32_t>(std::countr_zero(marks));
-  const uint32_t start = mark + 1 + (mark + 2 < size && text[mark + 1] == '+' && text[mark + 2] != '-');
-  int64_t exponent = 0;
-  return words::read_integer(text + start, size - start, exponent) ? read_scaled<Real>(text, mark, exponent) : NAN;
-}
-
 template <bool kMayHavePoint>
 [[gnu::noinline, gnu::pure]] words::AnyNumber read_exact(const char* text, uint32_t size) {
   return words::read_any<kMayHavePoint>(text, size);
 }
 
 // Returns false if a float cannot be had so simply. The number has up to eight characters, unless it is a decimal.
+// Where both parts are exact in the type, the one rounding of the division gives the nearest value.
 USQL_INLINE inline bool store_real(ScalarType type, int64_t mantissa, uint32_t scale, void* value) {
   if (type == ScalarType::kDecimal) store(value, Decimal{mantissa, scale});
-  if (type == ScalarType::kDouble) store(value, scaled_down<double>(mantissa, scale));
-  if (type == ScalarType::kFloat) store(value, scaled_down<float>(mantissa, scale));
-  return type != ScalarType::kFloat || divides_exactly<float>(mantissa, scale);
+  if (type == ScalarType::kDouble) store(value, static_cast<double>(mantissa) / kRealPowersOfTen[scale]);
+  if (type == ScalarType::kFloat)
+    store(value, static_cast<float>(mantissa) / static_cast<float>(kRealPowersOfTen[scale]));
+  return type != ScalarType::kFloat || magnitude(mantissa) <= uint64_t{1} << std::numeric_limits<float>::digits;
 }
 
 template <class Real>
@@ -110,7 +74,7 @@ USQL_INLINE inline bool read_plain_number(ScalarType type, const char* text, uin
     if (type == ScalarType::kFloat) return store_binary<float>(text, size, value);
     const words::AnyNumber number = is_real(type) ? read_exact<true>(text, size) : read_exact<false>(text, size);
     if (!number.is_valid) return false;
-    mantissa = number.mantissa;
+    mantissa = number.mantissa();
     scale = number.scale;
   }
   return is_real(type) ? store_real(type, mantissa, scale, value)

@@ -79,9 +79,12 @@ USQL_INLINE inline bool read_fixed(const char* text, uint32_t size, int64_t& man
 }
 
 struct AnyNumber {
-  int64_t mantissa;
+  uint64_t magnitude;
   uint32_t scale;
+  bool is_negative;
   bool is_valid;
+
+  USQL_INLINE int64_t mantissa() const { return Digits{0, is_negative}.signed_value(magnitude); }
 };
 
 inline constexpr uint32_t kLongestNumber = 24;
@@ -118,29 +121,28 @@ inline constexpr auto kAlignments = [] {
   return all;
 }();
 
-// As read_fixed, in 9 to kLongestNumber characters.
+// As read_fixed, in up to kLongestNumber characters.
 USQL_INLINE inline AnyNumber read_long_fixed(const char* text, uint32_t size) {
   using Ones = uint8_t __attribute__((vector_size(block::kSize)));
   using Pairs = uint16_t __attribute__((vector_size(block::kSize)));
   using Fours = uint32_t __attribute__((vector_size(block::kSize)));
   using Eights = uint64_t __attribute__((vector_size(block::kSize)));
-  static constexpr uint64_t kMasks[8] = {~0ULL, ~0ULL, ~0ULL, ~0ULL};
-  const char* const no_lanes = reinterpret_cast<const char*>(kMasks) + block::kSize;
-  const Digits sign{0, text[0] == '-'};
+  const bool is_negative = text[0] == '-';
   const auto point = static_cast<uint32_t>(std::countr_zero(block::equal(text, '.') | 1U << size));
   const uint32_t count = size - (point < size);
-  const block::AlignedBytes is_whole = *block::at(no_lanes - point);
+  const block::AlignedBytes is_whole = *block::at(block::ones(point));
   const block::AlignedBytes joined = (*block::at(text) & is_whole) | (*block::at(text + 1) & ~is_whole);
   // A minus sign becomes a zero.
-  const block::AlignedBytes is_digit = *block::at(no_lanes - count) & ~*block::at(no_lanes - sign.is_negative);
+  const block::AlignedBytes is_digit = *block::at(block::ones(count)) & ~*block::at(block::ones(is_negative));
   const auto digits = reinterpret_cast<Ones>((joined ^ '0') & is_digit);
   const Pairs pairs = reinterpret_cast<Pairs>(digits) * (10 * 0x100 + 1) >> 8;
   const auto fours = reinterpret_cast<Eights>(reinterpret_cast<Fours>(pairs) * (100 * 0x10000 + 1) >> 16);
   const Eights eights = (fours & 0xFFFFFFFF) * 10000 + (fours >> 32);
   const uint64_t head = eights[0] * 100'000'000 + eights[1];
   const Alignment& alignment = kAlignments[count];
-  return {sign.signed_value(alignment.head(head) + alignment.tail(eights[2])), count - point,
-          block::mask(reinterpret_cast<block::AlignedBytes>(digits > 9)) == 0 && head < alignment.head_limit};
+  return {alignment.head(head) + alignment.tail(eights[2]), count - point, is_negative,
+          block::mask(reinterpret_cast<block::AlignedBytes>(digits > 9)) == 0 && head < alignment.head_limit &&
+              count > is_negative};
 }
 
 // As read_integer, in more characters than one word fewer would hold.
@@ -149,26 +151,21 @@ USQL_INLINE inline AnyNumber read_long_integer(const char* text, uint32_t size) 
   const Digits head = Digits::at(text, size - 8 * (kWords - 1));
   uint64_t magnitude = value_of(head.values);
   // Anything from 922 * 10^16 on is left to the general parser.
-  bool is_valid = are_digits(head.values) && (kWords < 3 || magnitude < 922);
+  bool is_valid = are_digits(head.values) && size > head.is_negative && (kWords < 3 || magnitude < 922);
   for (size_t left = kWords - 1; left != 0; --left) {
     const uint64_t digits = load<uint64_t>(text + size - 8 * left) ^ kZeros;
     is_valid &= are_digits(digits);
     magnitude = magnitude * 100'000'000 + value_of(digits);
   }
-  return {head.signed_value(magnitude), 0, is_valid};
+  return {magnitude, 0, head.is_negative != 0, is_valid};
 }
 
 // Either kind, in up to kLongestNumber characters.
 template <bool kMayHavePoint>
 USQL_INLINE inline AnyNumber read_any(const char* text, uint32_t size) {
-  if (size <= 8) {
-    AnyNumber number{};
-    number.is_valid = kMayHavePoint ? read_fixed(text, size, number.mantissa, number.scale)
-                                    : read_integer(text, size, number.mantissa);
-    return number;
-  }
   if (size > kLongestNumber) return {};
   if (kMayHavePoint) return read_long_fixed(text, size);
+  if (size <= 8) return read_long_integer<1>(text, size);
   return size <= 16 ? read_long_integer<2>(text, size) : read_long_integer<3>(text, size);
 }
 
