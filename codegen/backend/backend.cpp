@@ -14,7 +14,11 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 
+#include <future>
+#include <ranges>
 #include <stdexcept>
+
+#include "codegen/backend/parts.h"
 
 namespace usql::codegen {
 namespace {
@@ -28,16 +32,18 @@ void link(llvm::Module& into, std::unique_ptr<llvm::Module> from, unsigned flags
 }
 
 // The archives have their own copy of each library function, for cold code to call. The module's copies become
-// private, under other names, and go once they are inlined.
-void make_private(llvm::Module& module) {
+// private, under other names, and go once they are inlined. Its copies of the library's data give way to any other.
+void make_private(llvm::Module& module, const llvm::SmallPtrSetImpl<llvm::Function*>& exported) {
   for (llvm::Function& function : module) {
-    if (function.isDeclaration() || function.hasAvailableExternallyLinkage()) continue;
-    if (function.getName() == "main" || function.getName() == "usql_resources" || function.getName() == "usql_manifest")
-      continue;
+    if (function.isDeclaration() || function.hasAvailableExternallyLinkage() || exported.contains(&function)) continue;
     if (!function.hasLocalLinkage()) function.setName(function.getName() + ".job");
     function.setComdat(nullptr);
     function.setVisibility(llvm::GlobalValue::DefaultVisibility);
     function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  for (llvm::GlobalVariable& data : module.globals()) {
+    if (data.isConstant() && data.isStrongDefinitionForLinker() && data.hasExternalLinkage())
+      data.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
   }
 }
 
@@ -88,62 +94,31 @@ void exempt_huge_blocks(llvm::Module& module) {
   }
 }
 
-}  // namespace
-
-Backend::Backend(const std::string& cpu) {
-  llvm::InitializeNativeTarget();
-  llvm::InitializeNativeTargetAsmPrinter();
-  llvm::InitializeNativeTargetAsmParser();
-  const llvm::Triple triple(llvm::sys::getDefaultTargetTriple());
-  std::string error;
-  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
-  if (!target) throw std::runtime_error(error);
-  std::string host_features;
-  for (const auto& feature : cpu == "native" ? llvm::sys::getHostCPUFeatures() : llvm::StringMap<bool>{}) {
-    host_features += (feature.second ? "+" : "-") + feature.first().str() + ",";
+void add_helpers(llvm::Module& job, const CodeBehind& code_behind, const std::string& bitcode_path) {
+  llvm::SmallPtrSet<llvm::Function*, 16> exported;
+  for (llvm::Function& function : job) {
+    if (!function.isDeclaration() && !function.hasLocalLinkage()) exported.insert(&function);
   }
-  llvm::TargetOptions options;
-  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  options.UseInitArray = true;
-  options.FunctionSections = true;
-  machine_.reset(target->createTargetMachine(triple, cpu == "native" ? llvm::sys::getHostCPUName() : cpu, host_features,
-                                             options, llvm::Reloc::Static));
-}
-
-Backend::~Backend() = default;
-
-std::string Backend::features() const {
-  const llvm::MCSubtargetInfo& processor = *machine_->getMCSubtargetInfo();
-  std::string list;
-  for (const llvm::SubtargetFeatureKV& feature : processor.getEnabledProcessorFeatures())
-    list += (list.empty() ? "" : ",") + std::string(feature.Key);
-  return list;
-}
-
-void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const std::string& bitcode_path) {
-  llvm::Module& job = module.native();
-  job.setTargetTriple(machine_->getTargetTriple());
-  job.setDataLayout(machine_->createDataLayout());
-  if (llvm::verifyModule(job, &llvm::errs()))
-    throw std::logic_error("usqlc generated invalid code; please report this script");
-  if (auto user = code_behind.compile(module.context())) link(job, std::move(user), llvm::Linker::None);
+  if (auto user = code_behind.compile(job.getContext())) link(job, std::move(user), llvm::Linker::None);
   llvm::SMDiagnostic error;
-  std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(bitcode_path, error, module.context());
+  std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(bitcode_path, error, job.getContext());
   if (!library) throw std::runtime_error(bitcode_path + ": " + error.getMessage().str());
   // This list names every annotated member, and would bring them all into the job.
   if (llvm::GlobalVariable* annotated = library->getNamedGlobal("llvm.global.annotations"))
     annotated->eraseFromParent();
   link(job, std::move(library), llvm::Linker::LinkOnlyNeeded);
-  make_private(job);
+  make_private(job, exported);
   // No call or address needs an indirection. Only a shared library's thread-local variable cannot do without one.
   for (llvm::GlobalValue& global : job.global_values())
     global.setDSOLocal(!global.getName().starts_with("llvm.") && !(global.isThreadLocal() && global.isDeclaration()));
+}
 
+void optimize(llvm::Module& job, llvm::TargetMachine& machine) {
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
   llvm::PassInstrumentationCallbacks callbacks;
   callbacks.registerShouldRunOptionalPassCallback(is_worth_passes);
-  llvm::PassBuilder builder(machine_.get(), tuning, std::nullopt, &callbacks);
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager components;
@@ -170,18 +145,88 @@ void Backend::optimize(ir::Module& module, const CodeBehind& code_behind, const 
   exempt_huge_blocks(job);
 }
 
-std::string Backend::object_file(ir::Module& module) {
+std::string object_file(llvm::Module& job, llvm::TargetMachine& machine) {
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;
-  machine_->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
-  passes.run(module.native());
+  machine.addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
+  passes.run(job);
   return std::string(bytes);
 }
 
-std::string Backend::text(ir::Module& module) {
+std::unique_ptr<llvm::TargetMachine> make_machine(const std::string& cpu) {
+  const llvm::Triple triple(llvm::sys::getDefaultTargetTriple());
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!target) throw std::runtime_error(error);
+  std::string host_features;
+  for (const auto& feature : cpu == "native" ? llvm::sys::getHostCPUFeatures() : llvm::StringMap<bool>{}) {
+    host_features += (feature.second ? "+" : "-") + feature.first().str() + ",";
+  }
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  options.UseInitArray = true;
+  options.FunctionSections = true;
+  options.DataSections = true;
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, cpu == "native" ? llvm::sys::getHostCPUName() : cpu, host_features, options, llvm::Reloc::Static));
+}
+
+}  // namespace
+
+Backend::Backend(std::string cpu, const CodeBehind& code_behind, std::string bitcode_path)
+    : cpu_(std::move(cpu)), code_behind_(code_behind), bitcode_path_(std::move(bitcode_path)) {
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+  machine_ = make_machine(cpu_);
+}
+
+Backend::~Backend() = default;
+
+std::string Backend::features() const {
+  const llvm::MCSubtargetInfo& processor = *machine_->getMCSubtargetInfo();
+  std::string list;
+  for (const llvm::SubtargetFeatureKV& feature : processor.getEnabledProcessorFeatures())
+    list += (list.empty() ? "" : ",") + std::string(feature.Key);
+  return list;
+}
+
+llvm::Module& Backend::checked(ir::Module& module) const {
+  llvm::Module& job = module.native();
+  job.setTargetTriple(machine_->getTargetTriple());
+  job.setDataLayout(machine_->createDataLayout());
+  if (llvm::verifyModule(job, &llvm::errs()))
+    throw std::logic_error("usqlc generated invalid code; please report this script");
+  return job;
+}
+
+std::vector<std::string> Backend::object_files(ir::Module& module) const {
+  const auto compile = [this](llvm::Module& part, llvm::TargetMachine& machine) {
+    add_helpers(part, code_behind_, bitcode_path_);
+    optimize(part, machine);
+    return object_file(part, machine);
+  };
+  llvm::Module& job = checked(module);
+  // Code-behind has state of its own, and is inlined into any pipeline.
+  const std::optional<Parts> parts = code_behind_.listings().empty() ? std::optional<Parts>(job) : std::nullopt;
+  if (!parts || parts->count() == 1) return {compile(job, *machine_)};
+  std::vector<std::future<std::string>> running;
+  for (size_t part = 0; part < parts->count(); ++part) {
+    running.push_back(std::async([&, part] {
+      llvm::LLVMContext context;
+      return compile(*parts->load(part, context), *make_machine(cpu_));
+    }));
+  }
+  return running | std::views::transform(&std::future<std::string>::get) | std::ranges::to<std::vector>();
+}
+
+std::string Backend::text(ir::Module& module) const {
+  llvm::Module& job = checked(module);
+  add_helpers(job, code_behind_, bitcode_path_);
+  optimize(job, *machine_);
   std::string text;
-  llvm::raw_string_ostream(text) << module.native();
+  llvm::raw_string_ostream(text) << job;
   return text;
 }
 

@@ -75,7 +75,6 @@ Symbol Module::define(const std::string& name, Heat heat, Type result, const std
   if (result == Type::kBool) function->addRetAttr(llvm::Attribute::ZExt);
   if (heat == Heat::kInlined) {
     function->addFnAttr(llvm::Attribute::AlwaysInline);
-    has_closures_ = true;
   } else if (heat == Heat::kCold) {
     function->addFnAttr(llvm::Attribute::OptimizeNone);
     function->addFnAttr(llvm::Attribute::NoInline);

@@ -106,9 +106,6 @@ class Module {
   llvm::Module& native() { return *module_; }
   std::pair<std::unique_ptr<llvm::LLVMContext>, std::unique_ptr<llvm::Module>> release();
 
-  // Whether some function is called through a closure, which takes extra passes to see through.
-  bool has_closures() const { return has_closures_; }
-
  private:
   friend class Builder;
 
@@ -118,7 +115,6 @@ class Module {
   Place place_;
   std::map<std::string, Symbol> texts_;
   size_t inlined_calls_ = 0;
-  bool has_closures_ = false;
 };
 
 // In IR this names the library's own copy of a function, which the bitcode's copy does not replace.

@@ -2,6 +2,7 @@
 #include "codegen/link/link.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "codegen/link/installation.h"
 #include "codegen/link/process.h"
@@ -40,11 +41,13 @@ std::vector<std::string> shared_libraries(Reach reach, bool sanitize) {
   return names;
 }
 
-bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries, bool sanitize,
-              Reach reach) {
+bool link_job(const std::vector<std::string>& objects, const std::string& output, const UserLibraries& libraries,
+              bool sanitize, Reach reach) {
   TemporaryFile staged(output);
   const std::vector<std::string> clients = client_libraries(reach);
-  std::vector<std::string> command{kLinker, "-static", "--eh-frame-hdr", "--gc-sections", "-T", support_file("job.ld")};
+  // Merging strings would take a quarter of the time, most of it for debugging information that is then discarded.
+  std::vector<std::string> command{
+      kLinker, "-static", "-O0", "--eh-frame-hdr", "--gc-sections", "-T", support_file("job.ld")};
   if (clients.empty()) {
     command.append_range(kFirstObjects);
     command.append_range(kThreadFunctions);
@@ -65,7 +68,11 @@ bool link_job(const std::string& object, const std::string& output, const UserLi
                std::string("--ld-path=") + kLinker,
                "-Wl,-Bstatic"};
   command.insert(command.end(), {"-o", as_operand(staged.path())});
-  command.push_back(as_operand(object));
+  std::deque<TemporaryFile> files;
+  for (const std::string& object : objects) {
+    files.emplace_back(output).write(object);
+    command.push_back(as_operand(files.back().path()));
+  }
   // lld finds a symbol in any archive, whatever their order.
   for (const char* archive : {"libusql_runtime.a", "libusql_thunks.a", "libusql_marshal.a", "libusql_stdlib.a",
                               "libusql_isal.a", "libusql_snappy.a"}) {

@@ -1,4 +1,4 @@
-// From a job's object file to its executable, which is static unless the job reaches beyond the machine.
+// From a job's machine code to its executable, which is static unless the job reaches beyond the machine.
 #pragma once
 
 #include <string>
@@ -20,8 +20,9 @@ struct Reach {
 // The shared libraries that such a job needs where it runs, by their sonames. None if it is static.
 std::vector<std::string> shared_libraries(Reach reach, bool sanitize);
 
-// Replaces `output` atomically. Returns false once the linker has printed why it failed; `output` is then untouched.
-bool link_job(const std::string& object, const std::string& output, const UserLibraries& libraries = {},
+// `objects` are the bytes of object files. Replaces `output` atomically.
+// Returns false once the linker has printed why it failed; `output` is then untouched.
+bool link_job(const std::vector<std::string>& objects, const std::string& output, const UserLibraries& libraries = {},
               bool sanitize = false, Reach reach = {});
 
 // Every path at which the linker looks for one of the libraries.

@@ -55,7 +55,7 @@ class Compilation {
     if (!plan()) return false;
     if (options_.command == Options::Command::kExplain) std::fputs(explain().c_str(), stdout);
     if (options_.command != Options::Command::kBuild) return true;
-    return write_job(generate());
+    return build();
   }
 
   void print_diagnostics() {
@@ -148,31 +148,27 @@ class Compilation {
 
   Reach reach() const { return {plan::reaches_stores(*plan_), plan::reaches_databases(*plan_)}; }
 
-  // An object file, or the IR as text.
-  std::string generate() {
-    codegen::Backend backend(options_.cpu);
+  bool build() {
+    const codegen::Backend backend(options_.cpu, code_behind_, support_file("inline.bc"));
     auto& module = *new ir::Module;
     codegen::generate_program(
         module, *plan_, library_, sources_,
         {options_.cpu, backend.features(), needs_single_worker(), code_behind_.listings(), version(),
          shared_libraries(reach(), options_.sanitize)},
         [&](const cxx::Member& member, size_t count) { return code_behind_.thunk_for(member, count); });
-    backend.optimize(module, code_behind_, support_file("inline.bc"));
-    return options_.emit_llvm ? codegen::Backend::text(module) : backend.object_file(module);
+    print_diagnostics();
+    if (options_.emit_llvm) return write_text(backend.text(module));
+    const std::vector<std::string> objects = backend.object_files(module);
+    list_inputs();
+    return link_job(objects, options_.output, options_.libraries, options_.sanitize, reach());
   }
 
-  bool write_job(const std::string& code) {
-    print_diagnostics();
-    if (options_.emit_llvm && options_.output == "-")
-      return std::fwrite(code.data(), 1, code.size(), stdout) == code.size();
+  bool write_text(const std::string& text) const {
+    if (options_.output == "-") return std::fwrite(text.data(), 1, text.size(), stdout) == text.size();
     TemporaryFile file(options_.output);
-    file.write(code);
-    if (options_.emit_llvm) {
-      file.rename_to(options_.output);
-      return true;
-    }
-    list_inputs();
-    return link_job(file.path(), options_.output, options_.libraries, options_.sanitize, reach());
+    file.write(text);
+    file.rename_to(options_.output);
+    return true;
   }
 
   // Some are there only in that a file at that path would change the job.
