@@ -15,14 +15,14 @@ function(usql_find_link_inputs variable)
   set(${variable} ${quoted} PARENT_SCOPE)
 endfunction()
 
-usql_find_link_inputs(USQL_FIRST_OBJECTS crt1.o crti.o crtbeginT.o)
+# crtbeginT.o would walk every unwinding table at the start, which --eh-frame-hdr makes needless.
+usql_find_link_inputs(USQL_FIRST_OBJECTS crt1.o crti.o crtbegin.o)
 usql_find_link_inputs(USQL_LAST_OBJECTS crtend.o crtn.o)
 usql_find_link_inputs(USQL_LIBRARY_ARCHIVES ${USQL_DOCUMENT_ARCHIVES}
                       libpcre2-8.a libicuuc.a libicudata.a libdeflate.a libz.a libzstd.a)
 usql_find_link_inputs(USQL_SYSTEM_ARCHIVES libstdc++.a libm.a libgcc.a libgcc_eh.a libc.a)
 # A job that reaches a store or a database shares the C library with the system libraries that it loads.
 usql_find_link_inputs(USQL_SHARED_C_LIBRARY libstdc++.a libgcc.a libgcc_eh.a libm.so libc.so)
-usql_find_link_inputs(USQL_DYNAMIC_FIRST_OBJECTS crt1.o crti.o crtbegin.o)
 
 # Where GCC was built for an older C library, its own refer weakly to the functions of threads. That takes nothing from
 # libc.a, so a job would call a null pointer, or leave out its locks.

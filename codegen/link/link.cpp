@@ -48,14 +48,13 @@ bool link_job(const std::vector<std::string>& objects, const std::string& output
   // Merging strings would take a quarter of the time, most of it for debugging information that is then discarded.
   std::vector<std::string> command{
       kLinker, "-static", "-O0", "--eh-frame-hdr", "--gc-sections", "-T", support_file("job.ld")};
+  command.append_range(kFirstObjects);
   if (clients.empty()) {
-    command.append_range(kFirstObjects);
     command.append_range(kThreadFunctions);
   } else {
     // The job's own copies of zlib and the like stay hidden from the shared libraries, which bring theirs.
     command.insert(command.end(),
                    {"--dynamic-linker=/lib64/ld-linux-x86-64.so.2", "--exclude-libs=ALL", "--allow-shlib-undefined"});
-    command.append_range(kDynamicFirstObjects);
   }
   // The sanitizers need the C and C++ libraries to be shared, and Clang knows what else.
   if (sanitize)
