@@ -8,6 +8,7 @@ namespace usql::rt {
 namespace {
 
 constexpr size_t kSampleSize = 128;
+constexpr size_t kFetchedRows = 24;
 
 // The group that holds a third of the list or more, if there is one.
 std::optional<std::string> find_heavy_group(const RecordList& list, const Memory& memory) {
@@ -64,7 +65,13 @@ class GroupSort {
       records.load(partitions.take(tasks[task]));
       const SortedRecords rows = sorters[worker.index].sort_groups(records);
       size_t begin = 0;
+      size_t fetched = 0;
       for (const KeySorter::Group& group : sorters[worker.index].groups()) {
+        // Generated code fetches ahead only within a group.
+        for (fetched = std::max(fetched, begin); fetched < std::min(begin + kFetchedRows, rows.size()); ++fetched) {
+          __builtin_prefetch(rows[fetched]);
+          __builtin_prefetch(reinterpret_cast<const char*>(rows[fetched]) + 63);
+        }
         const GroupBatch batch{rows.data() + begin, std::min<uint64_t>(group.end - begin, options_.limit)};
         pipeline_.run(worker, &batch);
         begin = group.end;

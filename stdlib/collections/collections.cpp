@@ -1,5 +1,6 @@
 // What the collections do out of line: hashing, sorting and moving elements.
 #include <algorithm>
+#include <boost/sort/pdqsort/pdqsort.hpp>
 #include <numeric>
 
 #include "stdlib/collections/grouping.h"
@@ -209,16 +210,26 @@ Map make_map(Arena& arena, const TypeInfo& key_type, Array<MapEntry> entries) {
     is_sorted = is_sorted && (i == 0 || compare_keys(key_type, entries.data[i - 1].key, entries.data[i].key) < 0);
   }
   if (is_sorted) return {entries};
-  auto** order = reinterpret_cast<const MapEntry**>(arena.allocate(entries.size * sizeof(MapEntry*)));
-  std::iota(order, order + entries.size, entries.data);
-  std::sort(order, order + entries.size, [&](const MapEntry* left, const MapEntry* right) {
-    const int32_t difference = compare_keys(key_type, left->key, right->key);
-    return difference != 0 ? difference < 0 : left < right;
+  // An integer key is sorted beside its pointer, so that no entry is fetched.
+  struct Item {
+    int64_t integer;
+    const MapEntry* entry;
+  };
+  const std::span order(arena.allocate<Item>(entries.size), entries.size);
+  std::ranges::transform(entries, order.begin(), [&](const MapEntry& entry) {
+    return Item{key_type.is_common_integer ? common_integer(key_type, &entry.key) : 0, &entry};
+  });
+  const auto compare = [&](const Item& left, const Item& right) {
+    return key_type.is_common_integer ? left.integer <=> right.integer
+                                      : compare_keys(key_type, left.entry->key, right.entry->key) <=> 0;
+  };
+  boost::sort::pdqsort(order.begin(), order.end(), [&](const Item& left, const Item& right) {
+    const std::strong_ordering difference = compare(left, right);
+    return difference != 0 ? difference < 0 : left.entry < right.entry;
   });
   Map map{{arena.allocate<MapEntry>(entries.size)}};
   for (size_t i = 0; i < entries.size; ++i) {
-    if (i + 1 == entries.size || compare_keys(key_type, order[i]->key, order[i + 1]->key) != 0)
-      map.data[map.size++] = *order[i];
+    if (i + 1 == entries.size || compare(order[i], order[i + 1]) != 0) map.data[map.size++] = *order[i].entry;
   }
   return map;
 }
