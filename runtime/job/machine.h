@@ -33,7 +33,8 @@ inline bool has_avx2() {
 // `body`, and all that should profit, must always be inlined.
 template <class Body>
 auto with_best_instructions(Body body) {
-  const auto with_avx2 = [&]() USQL_AVX2 { return body(); };
+  // No store can change what a local copy has captured, so that stays in registers.
+  const auto with_avx2 = [&]() USQL_AVX2 { return auto(body)(); };
   return has_avx2() ? with_avx2() : body();
 }
 
