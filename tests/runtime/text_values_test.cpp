@@ -1,6 +1,8 @@
 // Fields: their conversion, their spelling, and that what is written is read back.
 #include <doctest/doctest.h>
 
+#include <format>
+#include <numeric>
 #include <random>
 
 #include "runtime/formats/text/convert.h"
@@ -111,6 +113,31 @@ TEST_CASE("numbers read a word at a time agree with the general parsers") {
       }
     }
   }
+}
+
+template <class Real>
+void check_rounding_near_halves(ScalarType type) {
+  std::mt19937_64 random(2);
+  Arena arena;
+  for (int round = 0; round < 50'000; ++round) {
+    const Real below = std::ldexp(static_cast<Real>(random()), static_cast<int>(random() % 100) - 110);
+    const long double half = std::midpoint<long double>(below, std::nextafter(below, 2 * below));
+    const std::string text = std::format("{:.{}e}", round % 2 == 0 ? half : -half, 8 + random() % 11);
+    const std::string plain = std::format("{:.{}f}", half, random() % 23);
+    for (const std::string& each : {text, plain}) {
+      Real expected = 0;
+      std::from_chars(each.data(), each.data() + each.size(), expected);
+      Slot value;
+      if (!convert_text(type, usql::copy(arena, std::string_view(each)), false, arena, &value) ||
+          load<Real>(&value) != expected)
+        FAIL(each);
+    }
+  }
+}
+
+TEST_CASE("a number that lies nearly halfway between two reals becomes the nearer") {
+  check_rounding_near_halves<float>(ScalarType::kFloat);
+  check_rounding_near_halves<double>(ScalarType::kDouble);
 }
 
 TEST_CASE("timestamps read a word at a time agree with DateTime.Parse") {

@@ -130,6 +130,14 @@ TEST_CASE_FIXTURE(Workplace, "explain shows the shortcuts that a plan takes") {
   }
 }
 
+TEST_CASE_FIXTURE(Workplace, "a job that is compiled in several parts has the same bytes each time") {
+  std::string script = "@r = EXTRACT k int, v long FROM \"/in.csv\" USING Extractors.Csv();\n";
+  for (int step = 0; step < 6; ++step) script += "@r = SELECT k / 2 AS k, SUM(v) AS v FROM @r GROUP BY k / 2;\n";
+  write("job.usql", script + "OUTPUT @r TO \"/out.csv\" USING Outputters.Csv();\n");
+  for (const char* job : {"one", "another"}) REQUIRE(usqlc({"build", "job.usql", "-o", job}).status == 0);
+  CHECK((read_file("one") == read_file("another")));
+}
+
 TEST_CASE_FIXTURE(Project, "the example runs, with its code-behind inlined") {
   const std::string example = USQL_SOURCE_DIR "/examples/web_logs/";
   write("logs/monday.tsv",
