@@ -25,6 +25,15 @@ VARIANTS: dict[str, tuple[list[str], dict[str, str]]] = {
     "avx2": ([], {"USQL_NO_AVX512": "1",
                   "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-AVX512DQ,-AVX512CD"}),
 }
+# Where variants are compared, the job runs this often for each run of the peers. A load takes too long for that.
+ROUNDS = 3
+
+
+def paired_seconds(runs: dict[str, list[Run]]) -> dict[str, float]:
+    """A shared host's speed drifts, so each run of a variant counts as a multiple of the job's run beside it."""
+    usual = statistics.median(run.seconds for run in runs["job"])
+    return {variant: usual * statistics.median(run.seconds / job.seconds for run, job in zip(each, runs["job"]))
+            for variant, each in runs.items()}
 
 
 @dataclass
@@ -89,23 +98,23 @@ class Bench:
             reference = saved
 
         runs: dict[str, list[Run]] = {variant: [] for variant in self.variants}
+        rounds = ROUNDS if len(self.variants) > 1 and not workload.tables else 1
         for turn in range(self.runs):
             if reference is not saved:
                 self.run_peers(workload, views, reference)
                 kept.write_text(json.dumps(dataclasses.asdict(reference)))
-            for variant in self.variants:
+            for index, variant in enumerate(self.variants * rounds):
                 runs[variant].append(self.run_job(workload, root, variant))
-                # Reading a large answer takes longer than the job.
-                if turn == 0 or not reference.large:
+                # Reading an answer can take longer than the job.
+                if index < len(self.variants) and (turn == 0 or not reference.large):
                     self.check_job(workload, root, reference)
         remove(root / "out")
 
         about = workload.script.read_text().partition("\n")[0]
         return Result(workload.name, workload.group, about[3:].rstrip(".") if about.startswith("//") else "", megabytes,
                       {peer: statistics.median(times) for peer, times in reference.seconds.items()},
-                      reference.duckdb_mib,
-                      {variant: statistics.median(run.seconds for run in runs[variant]) for variant in runs},
-                      max(run.mib for run in runs["job"]), compiling.seconds)
+                      reference.duckdb_mib, paired_seconds(runs), max(run.mib for run in runs["job"]),
+                      compiling.seconds)
 
     def load(self, loader: Workload) -> dict[str, list[Path]]:
         if loader.name not in self.loaded:

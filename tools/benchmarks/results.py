@@ -28,7 +28,8 @@ class Result:
 
     @property
     def speedup(self) -> float:
-        return self.job["one_thread"] / self.job["two_threads"]
+        """On two cores, the job as users run it has two threads."""
+        return self.job["one_thread"] / self.job.get("two_threads", self.job["job"])
 
     @property
     def serial_share(self) -> float:
