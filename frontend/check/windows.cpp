@@ -28,6 +28,8 @@ plan::Frame frame_of(const ast::Over& over) {
   return {std::nullopt, over.order.empty() ? std::nullopt : std::optional<int64_t>(0)};
 }
 
+bool may_be_empty(plan::Frame frame) { return frame.first.value_or(0) > 0 || frame.last.value_or(0) < 0; }
+
 // What is wrong with the form of a window function, or null.
 const char* misuse(const ast::Aggregate& node, size_t argument_count) {
   using Kind = ast::FrameBound::Kind;
@@ -167,7 +169,9 @@ ExprPtr Windows::frame_end(Group& group, bool is_first, const ExprPtr& value, pl
   };
   const ExprPtr first = bound(frame.first, integer(1), "Max");
   const ExprPtr last = bound(frame.last, place(group, Place::kRowCount), "Min");
-  return lookup(group, value, make_conditional(apply(first, kLessEqual, last), is_first ? first : last, integer(0)));
+  const ExprPtr end = is_first ? first : last;
+  return lookup(group, value,
+                may_be_empty(frame) ? make_conditional(apply(first, kLessEqual, last), end, integer(0)) : end);
 }
 
 // Nulls sort last, so the values that count are the partition's first rows.
@@ -239,11 +243,10 @@ ExprPtr Windows::add(const ast::Aggregate& node, Span span) {
   if (name.ends_with("_VALUE")) return frame_end(group, name == "FIRST_VALUE", arguments->front(), frame);
   if (name.starts_with("PERCENTILE")) return percentile(group, name.ends_with("CONT"), arguments->front());
   if (!is_aggregate_function(name)) return make_present(ranking(group, name, *arguments));
-  const bool may_be_empty = frame.first.value_or(0) > 0 || frame.last.value_or(0) < 0;
   const AddFold add_fold = [&](plan::Fold fold, const ExprPtr& argument, TypeRef result) {
     return framed(group, fold, argument, result, frame);
   };
-  return compose_aggregate(context_, node, *arguments, may_be_empty, add_fold, span);
+  return compose_aggregate(context_, node, *arguments, may_be_empty(frame), add_fold, span);
 }
 
 plan::Node* Windows::build(plan::Node* input) {

@@ -1,4 +1,4 @@
-// U-SQL has percentiles only as window functions, so a median for each key is a SELECT DISTINCT over copies of it.
+// U-SQL has percentiles and FIRST_VALUE only as window functions, so one for each key is a SELECT DISTINCT over copies.
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -63,6 +63,11 @@ class Trace {
   std::map<ColumnId, bool> open_;  // With whether an expression reads it.
 };
 
+bool is_first_value(const WindowCall& call) {
+  const auto* lookup = std::get_if<WindowCall::Lookup>(&call.function);
+  return lookup && integer_value(*lookup->row_number) == 1;
+}
+
 void thin_below(const Plan& plan, const Node& top, Consumers& consumers) {
   const Aggregate& aggregate = *top.as<Aggregate>();
   Trace trace(plan);
@@ -72,7 +77,11 @@ void thin_below(const Plan& plan, const Node& top, Consumers& consumers) {
     for (const ColumnId input : call.inputs()) trace.add(input, false);
   }
   for (Node* node = top.inputs[0]; consumers[node].size() == 1; node = node->inputs[0]) {
-    if (Window* window = node->as<Window>()) window->gives_one_row = trace.is_constant_in(window->partition, node);
+    if (Window* window = node->as<Window>(); window && trace.is_constant_in(window->partition, node)) {
+      window->gives_one_row = true;
+      if (std::ranges::all_of(window->calls, is_first_value))
+        window->limit = make_integer(Type::of(Type::kLong), 1, node->span);
+    }
     if (!trace.pass(*node)) return;
   }
 }

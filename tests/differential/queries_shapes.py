@@ -43,7 +43,9 @@ class WindowScript(Script):
             own = rng.choice([keys, keys, keys[:1], [rng.choice(source.columns)]])
             over, a = both("OVER (PARTITION BY {})", own) if own else both("OVER ()"), rng.choice(source.columns)
             share = rng.choice([0.0, 0.5, 1.0])
+            total = both("OVER ({} {})", both("PARTITION BY {}", own) if own else "", self.order(source.columns))
             return rng.choice([
+                Term(f"FIRST_VALUE({a.usql}) {total.usql}", f"first_value({a.sql}) {total.sql}", a.kind, True),
                 Term(f"COUNT(*) {over.usql}", f"count(*) {over.sql}", "long", True),
                 Term(f"MAX({a.usql}) {over.usql}", f"max({a.sql}) {over.sql}", a.kind, True),
                 Term(f"PERCENTILE_DISC({share}) WITHIN GROUP (ORDER BY {a.usql}) {over.usql}",

@@ -118,6 +118,7 @@ TEST_CASE_FIXTURE(Workplace, "explain shows the shortcuts that a plan takes") {
        "over [x, x] if x != null and [low, low + 9], where"},
       {"SELECT x FROM @a CROSS JOIN @b WHERE x >= low OR x < high", "nested-loop join"},
       {"SELECT * FROM (SELECT x, RANK() OVER(ORDER BY x) AS r FROM @a) AS t WHERE r <= 3", "top 3 with ties"},
+      {"SELECT DISTINCT k, FIRST_VALUE(x) OVER(PARTITION BY k ORDER BY x DESC) AS m FROM @a", "the top 1"},
       {"SELECT DISTINCT k, PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY x) OVER(PARTITION BY k) AS m FROM @a",
        "one row of each partition"}};
   for (const auto& [query, expected] : cases) {
