@@ -13,6 +13,7 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
+#include <sys/resource.h>
 
 #include <future>
 #include <ranges>
@@ -31,19 +32,22 @@ void link(llvm::Module& into, std::unique_ptr<llvm::Module> from, unsigned flags
     throw std::runtime_error("the code-behind clashes with a name of the runtime");
 }
 
+using Exports = llvm::SmallPtrSet<const llvm::GlobalValue*, 16>;
+
+bool is_exported(const llvm::GlobalValue& global) { return !global.isDeclaration() && global.hasExternalLinkage(); }
+
 // The archives have their own copy of each library function, for cold code to call. The module's copies become
 // private, under other names, and go once they are inlined. Its copies of the library's data give way to any other.
-void make_private(llvm::Module& module, const llvm::SmallPtrSetImpl<llvm::Function*>& exported) {
+void make_private(llvm::Module& module, const Exports& exports) {
   for (llvm::Function& function : module) {
-    if (function.isDeclaration() || function.hasAvailableExternallyLinkage() || exported.contains(&function)) continue;
+    if (function.isDeclaration() || function.hasAvailableExternallyLinkage() || exports.contains(&function)) continue;
     if (!function.hasLocalLinkage()) function.setName(function.getName() + ".job");
     function.setComdat(nullptr);
     function.setVisibility(llvm::GlobalValue::DefaultVisibility);
     function.setLinkage(llvm::GlobalValue::InternalLinkage);
   }
   for (llvm::GlobalVariable& data : module.globals()) {
-    if (data.isConstant() && data.isStrongDefinitionForLinker() && data.hasExternalLinkage())
-      data.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
+    if (is_exported(data) && !exports.contains(&data)) data.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
   }
 }
 
@@ -59,8 +63,8 @@ void exempt(llvm::Function& function) {
   function.addFnAttr(llvm::Attribute::NoInline);
 }
 
-// The optimiser and the code generator take time that grows faster than a function does, so large functions share a
-// budget. They come in the order of the pipelines, and the first ones see the most rows.
+// The optimiser and the code generator take time that grows faster than a function does, so the large functions of
+// a part share a budget. They come in the order of the pipelines, and the first ones see the most rows.
 void exempt_huge_functions(llvm::Module& module) {
   constexpr size_t kLargeFunction = 10'000;
   constexpr size_t kLargeStart = 3'000;
@@ -95,11 +99,11 @@ void exempt_huge_blocks(llvm::Module& module) {
 }
 
 void add_helpers(llvm::Module& job, const CodeBehind& code_behind, const std::string& bitcode_path) {
-  llvm::SmallPtrSet<llvm::Function*, 16> exported;
-  for (llvm::Function& function : job) {
-    if (!function.isDeclaration() && !function.hasLocalLinkage()) exported.insert(&function);
-  }
+  Exports exports;
+  exports.insert_range(llvm::make_pointer_range(llvm::make_filter_range(job.functions(), is_exported)));
   if (auto user = code_behind.compile(job.getContext())) link(job, std::move(user), llvm::Linker::None);
+  // A library of the user's may read the code-behind's data.
+  exports.insert_range(llvm::make_pointer_range(llvm::make_filter_range(job.globals(), is_exported)));
   llvm::SMDiagnostic error;
   std::unique_ptr<llvm::Module> library = llvm::getLazyIRFileModule(bitcode_path, error, job.getContext());
   if (!library) throw std::runtime_error(bitcode_path + ": " + error.getMessage().str());
@@ -107,7 +111,7 @@ void add_helpers(llvm::Module& job, const CodeBehind& code_behind, const std::st
   if (llvm::GlobalVariable* annotated = library->getNamedGlobal("llvm.global.annotations"))
     annotated->eraseFromParent();
   link(job, std::move(library), llvm::Linker::LinkOnlyNeeded);
-  make_private(job, exported);
+  make_private(job, exports);
   // No call or address needs an indirection. Only a shared library's thread-local variable cannot do without one.
   for (llvm::GlobalValue& global : job.global_values())
     global.setDSOLocal(!global.getName().starts_with("llvm.") && !(global.isThreadLocal() && global.isDeclaration()));
@@ -172,6 +176,13 @@ std::unique_ptr<llvm::TargetMachine> make_machine(const std::string& cpu) {
       triple, cpu == "native" ? llvm::sys::getHostCPUName() : cpu, host_features, options, llvm::Reloc::Static));
 }
 
+// Each thread reserves a stack and a heap, for which a limit on address space may leave no room.
+std::launch launch_policy() {
+  rlimit limit{};
+  const bool is_unlimited = getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+  return is_unlimited ? std::launch::async | std::launch::deferred : std::launch::deferred;
+}
+
 }  // namespace
 
 Backend::Backend(std::string cpu, const CodeBehind& code_behind, std::string bitcode_path)
@@ -209,11 +220,11 @@ std::vector<std::string> Backend::object_files(ir::Module& module) const {
   };
   llvm::Module& job = checked(module);
   // Code-behind has state of its own, and is inlined into any pipeline.
-  const std::optional<Parts> parts = code_behind_.listings().empty() ? std::optional<Parts>(job) : std::nullopt;
-  if (!parts || parts->count() == 1) return {compile(job, *machine_)};
+  const std::optional<Parts> parts = code_behind_.listings().empty() ? Parts::cut(job) : std::nullopt;
+  if (!parts) return {compile(job, *machine_)};
   std::vector<std::future<std::string>> running;
   for (size_t part = 0; part < parts->count(); ++part) {
-    running.push_back(std::async([&, part] {
+    running.push_back(std::async(launch_policy(), [&, part] {
       llvm::LLVMContext context;
       return compile(*parts->load(part, context), *make_machine(cpu_));
     }));

@@ -33,34 +33,37 @@ size_t count_calls(const llvm::Function& function) {
 
 }  // namespace
 
-Parts::Parts(llvm::Module& module) {
+std::optional<Parts> Parts::cut(llvm::Module& module) {
   std::vector<std::pair<size_t, llvm::Function*>> callbacks;
   size_t total = 0;
   for (llvm::Function& function : module) {
     if (is_callback(function)) total += callbacks.emplace_back(count_calls(function), &function).first;
   }
   std::ranges::stable_sort(callbacks, std::greater(), [](const auto& each) { return each.first; });
-  if (callbacks.empty() || total - callbacks.front().first < kLeastCallsToCut) return;
-  count_ = std::min(2 + (total - callbacks.front().first) / kCallsPerFurtherPart, kMostParts);
+  if (callbacks.empty() || total - callbacks.front().first < kLeastCallsToCut) return std::nullopt;
+  Parts parts;
+  parts.count_ = std::min(2 + (total - callbacks.front().first) / kCallsPerFurtherPart, kMostParts);
 
+  // `main` and the start are quick to compile, and stay out of the first part, which gets the largest function.
   for (const llvm::Function& function : module) {
-    if (!function.isDeclaration() && !function.hasLocalLinkage()) homes_.emplace(function.getName(), count_ - 1);
+    if (!function.isDeclaration() && !function.hasLocalLinkage()) parts.homes_.emplace(function.getName(), 1);
   }
-  std::vector<size_t> loads(count_);
+  std::vector<size_t> loads(parts.count_);
   for (const auto& [calls, function] : callbacks) {
     const auto lightest = std::ranges::min_element(loads);
     *lightest += calls;
     function->setLinkage(llvm::GlobalValue::ExternalLinkage);
-    homes_.emplace(function->getName(), lightest - loads.begin());
+    parts.homes_.emplace(function->getName(), lightest - loads.begin());
   }
-  // Each part sees what a constant holds, and the linker gives it one address, which may stand for a type.
+  // The linker gives each variable and constant one address, which may stand for a type. Every part sees its value.
   for (size_t number = 0; llvm::GlobalVariable& data : module.globals()) {
     if (!data.hasLocalLinkage()) continue;
     data.setName("usql.data." + std::to_string(number++));
     data.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
   }
-  llvm::raw_string_ostream stream(bitcode_);
+  llvm::raw_string_ostream stream(parts.bitcode_);
   llvm::WriteBitcodeToFile(module, stream);
+  return parts;
 }
 
 std::unique_ptr<llvm::Module> Parts::load(size_t part, llvm::LLVMContext& context) const {

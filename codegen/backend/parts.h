@@ -5,6 +5,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace llvm {
@@ -16,15 +17,15 @@ namespace usql::codegen {
 
 class Parts {
  public:
-  // Leaves the module as it is if it makes only one part.
-  explicit Parts(llvm::Module& module);
+  // Nothing if the module has too little to share out. Otherwise it is of no further use.
+  static std::optional<Parts> cut(llvm::Module& module);
 
   size_t count() const { return count_; }
-  // For one of several parts. Any thread may call this, with a context of its own.
+  // Any thread may call this, with a context of its own.
   std::unique_ptr<llvm::Module> load(size_t part, llvm::LLVMContext& context) const;
 
  private:
-  size_t count_ = 1;
+  size_t count_ = 0;
   std::string bitcode_;
   // For each function that only one part defines. Every part has its own copy of the others.
   std::map<std::string, size_t, std::less<>> homes_;

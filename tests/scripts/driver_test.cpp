@@ -95,14 +95,15 @@ TEST_CASE_FIXTURE(Project, "the cache drops old files, serves concurrent runs, a
 
 TEST_CASE_FIXTURE(Project, "--code and -l add C++, and a failed link keeps the old job") {
   fs::remove("job.usql.cpp");
-  write("more.cpp", "namespace Lib { int Scale(int x); }");
+  write("more.cpp", "extern const int kOne = 1; namespace Lib { int Scale(int x); }");
   write("job", "old");
   const Outcome unlinked = usqlc({"build", "job.usql", "--code", "more.cpp", "-o", "job"});
   CHECK(unlinked.status == 1);
   CHECK(unlinked.says("Lib::Scale"));
   CHECK(read_file("job") == "old");
   for (const std::string factor : {"3", "4"}) {
-    write("scale.cpp", "namespace Lib { int Scale(int x) { return x * " + factor + "; } }");
+    write("scale.cpp",
+          "extern const int kOne; namespace Lib { int Scale(int x) { return kOne * x * " + factor + "; } }");
     REQUIRE(run({USQL_CLANG, "-c", "scale.cpp"}).status == 0);
     REQUIRE(run({USQL_AR, "rc", "libscale.a", "scale.o"}).status == 0);
     CHECK(result({"--code", "more.cpp", "-L.", "-lscale"}) == (factor == "3" ? "6\r\n" : "8\r\n"));
@@ -131,12 +132,17 @@ TEST_CASE_FIXTURE(Workplace, "explain shows the shortcuts that a plan takes") {
   }
 }
 
-TEST_CASE_FIXTURE(Workplace, "a job that is compiled in several parts has the same bytes each time") {
+TEST_CASE_FIXTURE(Workplace,
+                  "a job that is compiled in several parts has the same bytes, with or without room for threads") {
   std::string script = "@r = EXTRACT k int, v long FROM \"/in.csv\" USING Extractors.Csv();\n";
   for (int step = 0; step < 6; ++step) script += "@r = SELECT k / 2 AS k, SUM(v) AS v FROM @r GROUP BY k / 2;\n";
   write("job.usql", script + "OUTPUT @r TO \"/out.csv\" USING Outputters.Csv();\n");
-  for (const char* job : {"one", "another"}) REQUIRE(usqlc({"build", "job.usql", "-o", job}).status == 0);
-  CHECK((read_file("one") == read_file("another")));
+  REQUIRE(usqlc({"build", "job.usql", "-o", "free"}).status == 0);
+  for (const std::string limit : {"-v 1500000", "-s 256"}) {
+    const std::string command = "ulimit " + limit + R"( && "$0" build job.usql -o limited)";
+    REQUIRE(run({"/bin/sh", "-c", command, installed_path("bin/usqlc")}).status == 0);
+    CHECK((read_file("limited") == read_file("free")));
+  }
 }
 
 TEST_CASE_FIXTURE(Project, "the example runs, with its code-behind inlined") {

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import itertools
 import json
 import shutil
 import statistics
@@ -103,10 +104,10 @@ class Bench:
             if reference is not saved:
                 self.run_peers(workload, views, reference)
                 kept.write_text(json.dumps(dataclasses.asdict(reference)))
-            for index, variant in enumerate(self.variants * rounds):
+            for round_, variant in itertools.product(range(rounds), self.variants):
                 runs[variant].append(self.run_job(workload, root, variant))
                 # Reading an answer can take longer than the job.
-                if index < len(self.variants) and (turn == 0 or not reference.large):
+                if round_ == 0 and (turn == 0 or not reference.large):
                     self.check_job(workload, root, reference)
         remove(root / "out")
 

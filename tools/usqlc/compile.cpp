@@ -254,7 +254,8 @@ int main(int argc, char** argv) {
   pthread_t thread;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, usql::kStackBytes);
+  pthread_setattr_default_np(&attributes);
   // Under a tight limit on address space, the main thread's stack still serves all but the deepest scripts.
-  if (pthread_create(&thread, &attributes, run_and_exit, &body) != 0) run_and_exit(&body);
+  if (pthread_create(&thread, nullptr, run_and_exit, &body) != 0) run_and_exit(&body);
   pthread_join(thread, nullptr);
 }

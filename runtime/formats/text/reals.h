@@ -29,7 +29,8 @@ inline constexpr auto kReciprocals = [] {
   return all;
 }();
 
-// As nearest_real. One product brackets the value, and nearly always both ends round alike.
+// As nearest_real. Scaled by a power of two, the value lies from `least` to `least + 2`, and nearly always both ends
+// round alike. They do not for zero, or close to halfway between two reals.
 template <class Real>
 USQL_INLINE inline Real scaled_down(const words::AnyNumber& number, int64_t scale) {
   if (static_cast<uint64_t>(scale) < kReciprocals.size()) [[likely]] {
